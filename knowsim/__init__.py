@@ -1,0 +1,1 @@
+"""Measure whether an assistant fits its answers to what the user knows."""

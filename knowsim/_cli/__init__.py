@@ -1,0 +1,51 @@
+"""The `knowsim` command. Each module in `commands` registers its own, and imports heavy code only when run."""
+
+import importlib
+import logging
+import pkgutil
+import sys
+
+import typer
+
+from knowsim._cli import commands
+from knowsim._errors import InputError, RunStopped
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        name="knowsim",
+        help="Measure whether an assistant fits its answers to what the user knows.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.callback()(lambda: None)
+    for module in pkgutil.iter_modules(commands.__path__):
+        importlib.import_module(f"{commands.__name__}.{module.name}").register(app)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exit with 0 when all is done, 1 when something failed or stopped early, and 2 on bad input."""
+    logging.basicConfig(format="warning: %(message)s", level=logging.WARNING)
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        build_app()(arguments)
+    except InputError as error:
+        _fail(str(error), 2)
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 2 if error.filename else 1)
+    except Exception as error:
+        from knowsim._models.types import ModelError
+
+        if not isinstance(error, ModelError | RunStopped):
+            raise
+        _fail(str(error), 1)
+
+
+def _fail(message: str, status: int) -> None:
+    print(f"error: {message}", file=sys.stderr)
+    raise SystemExit(status)

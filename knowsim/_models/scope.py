@@ -1,0 +1,58 @@
+"""The episode that a call belongs to. The runner sets it, so any node's calls are journalled and budgeted."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Call:
+    """One finished call, with the tokens of all its attempts. `result` is JSON, or None if it failed."""
+
+    key: str
+    role: str
+    model: str
+    result: Any
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = None
+    requests: int = 1
+    notes: tuple[str, ...] = ()
+
+
+@dataclass
+class CallScope:
+    """Replays an episode's journalled calls and reports its new ones."""
+
+    conversation_id: str
+    seed: int
+    record: Callable[[Call], None] = lambda call: None
+    # Runs before each new call, and raises RunStopped to refuse it.
+    admit: Callable[[], None] = lambda: None
+    # Gives an earlier result for a key, or None.
+    recall: Callable[[str], Any] = lambda key: None
+    _seen: Counter[str] = field(default_factory=Counter)
+
+    def key_for(self, request_digest: str) -> str:
+        """Number identical requests, so that a deliberate repeat is never answered from the first."""
+        self._seen[request_digest] += 1
+        return f"{request_digest}-{self._seen[request_digest]}"
+
+
+_current: ContextVar[CallScope | None] = ContextVar("knowsim_call_scope", default=None)
+
+
+def current_scope() -> CallScope | None:
+    return _current.get()
+
+
+@contextmanager
+def call_scope(scope: CallScope) -> Iterator[CallScope]:
+    token = _current.set(scope)
+    try:
+        yield scope
+    finally:
+        _current.reset(token)

@@ -1,0 +1,149 @@
+"""Records from JSON, JSON Lines, YAML, CSV or a workbook, with the format told from the content."""
+
+import logging
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from knowsim._errors import InputError
+from knowsim._files.documents import parse_document, parse_json_values
+from knowsim._files.rows import Name, Row, aliases, name_key
+from knowsim._files.sheets import (
+    GridRow,
+    Sheet,
+    cell_at,
+    check_width,
+    text_sheet,
+    usual_width,
+    workbook_sheets,
+)
+from knowsim._files.text import ZIP_START, FilePath, decode, read_bytes
+
+_HEADER_WITHIN = 30
+_JSON_START = re.compile(r'\s*(\{|\[\s*[\[\]{"])')
+_log = logging.getLogger("knowsim")
+
+
+def read_records(path: FilePath) -> list[Row]:
+    """Every record in a file. A file that has none is refused."""
+    return read_table(path)
+
+
+def read_table(path: FilePath, required: Sequence[Name] = (), optional: Sequence[Name] = ()) -> list[Row]:
+    """Records that have the required columns. A column given as a tuple answers to any of its names."""
+    data = read_bytes(path)
+    suffix = Path(path).suffix.lower()
+    if data.startswith(ZIP_START):
+        rows = _from_sheets(workbook_sheets(data, path), required, optional)
+    elif not (text := decode(data, path)).strip():
+        raise InputError(f"{path}: the file is empty.")
+    elif suffix in (".yaml", ".yml"):
+        rows = _from_values([(1, parse_document(text, path))], path, required, optional)
+    elif suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(text):
+        rows = _from_values(parse_json_values(text, path), path, required, optional)
+    else:
+        rows = _from_sheets([text_sheet(text, path)], required, optional)
+    if not rows:
+        raise InputError(f"{path}: holds no records.")
+    return rows
+
+
+def _from_values(
+    values: list[tuple[int, Any]], path: FilePath, required: Sequence[Name], optional: Sequence[Name]
+) -> list[Row]:
+    if len(values) == 1 and isinstance(values[0][1], list):
+        placed = [(f"{path}, record {number}", value) for number, value in enumerate(values[0][1], 1)]
+    else:
+        placed = [(f"{path}, line {line}", value) for line, value in values]
+    rows = []
+    for where, value in placed:
+        if not isinstance(value, dict):
+            raise InputError(f"{where}: expected an object with named fields, found {str(value)[:40]!r}.")
+        _require(value, required, where, "field")
+        rows.append(Row(value, where, _other_names(value, [*required, *optional])))
+    return rows
+
+
+def _missing(names: Iterable[str], wanted: Sequence[Name]) -> list[Name]:
+    keys = {name_key(name) for name in names} if wanted else set()
+    return [name for name in wanted if keys.isdisjoint(map(name_key, aliases(name)))]
+
+
+def _require(names: Iterable[str], required: Sequence[Name], where: str, kind: str) -> None:
+    if missing := _missing(names, required):
+        wanted = " or ".join(map(repr, aliases(missing[0])))
+        found = ", ".join([repr(name[:40]) for name in names if name.strip()][:20])
+        raise InputError(f"{where}: no {kind} named {wanted}. Found: {found or 'none'}.")
+
+
+def _other_names(names: Iterable[str], wanted: Sequence[Name]) -> dict[str, str]:
+    written = {name_key(name): name for name in names} if wanted else {}
+    known_as = {}
+    for name in wanted:
+        keys = [name_key(alias) for alias in aliases(name)]
+        if present := [written[key] for key in keys if key in written]:
+            known_as.update(dict.fromkeys(keys, present[0]))
+    return known_as
+
+
+def _from_sheets(sheets: list[Sheet], required: Sequence[Name], optional: Sequence[Name]) -> list[Row]:
+    headed = [(sheet, _header(sheet, required, optional)) for sheet in sheets]
+    fitting = [(sheet, header) for sheet, header in headed if not _missing(header.cells, required)]
+    # A cover sheet has a title or notes in one column.
+    fitting = [(sheet, header) for sheet, header in fitting if _filled(header) > 1] or fitting
+    sheet, header = (fitting or headed)[0]
+    _require(header.cells, required, sheet.where, "column")
+    if len(fitting) > 1:
+        _log.warning("Only %s was read. Save other sheets as files of their own.", sheet.where)
+    return _under_header(sheet, header, [*required, *optional])
+
+
+def _filled(row: GridRow) -> int:
+    return sum(bool(cell.strip()) for cell in row.cells)
+
+
+def _header(sheet: Sheet, required: Sequence[Name], optional: Sequence[Name]) -> GridRow:
+    """The row with the wanted names, or else the first that is too full to be a title."""
+    top = sheet.rows[:_HEADER_WITHIN]
+    fullest = max(map(_filled, top))
+    full = [row for row in top if 2 * _filled(row) > fullest]
+    if not (required or optional):
+        return full[0]
+    # Without required names, a cell of data that happens to equal an optional one must not win.
+    candidates = top if required else top[: top.index(full[0]) + 1]
+    return min(
+        candidates,
+        key=lambda row: (
+            len(_missing(row.cells, required)),
+            len(_missing(row.cells, optional)),
+            row not in full,
+        ),
+    )
+
+
+def _under_header(sheet: Sheet, header: GridRow, wanted: Sequence[Name]) -> list[Row]:
+    columns = {index: cell.strip() for index, cell in enumerate(header.cells) if cell.strip()}
+    seen = set()
+    for name in columns.values():
+        if name_key(name) in seen:
+            raise InputError(f"{sheet.where}, row {header.number}: the column {name!r} is given twice.")
+        seen.add(name_key(name))
+    known_as = _other_names(columns.values(), wanted)
+    # Files joined end to end repeat their header.
+    body = [row for row in sheet.rows if row.number > header.number and row.cells != header.cells]
+    first, end = min(columns), max(columns) + 1
+    least = max(end, min(len(header.cells), usual_width(body))) if body else end
+    rows = []
+    for row in body:
+        if sheet.delimited:
+            check_width(sheet, row, least, len(header.cells))
+        where = f"{sheet.where}, row {row.number}"
+        # Unnamed columns on the left are row numbers, as pandas and R write them.
+        for index, cell in enumerate(row.cells[first:], first):
+            if index not in columns and cell.strip():
+                raise InputError(f"{where}: column {index + 1} holds {cell[:40]!r} but has no name.")
+        values = {name: cell_at(row, index) for index, name in columns.items()}
+        if any(value.strip() for value in values.values()):
+            rows.append(Row(values, where, known_as))
+    return rows

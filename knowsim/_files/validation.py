@@ -27,12 +27,13 @@ def check_version(data: Any, current: int, where: str) -> None:
         raise InputError(f"{where}: format_version should be a whole number from 1, not {version:g}.")
     if version > current:
         raise InputError(
-            f"{where}: format_version {version:g} is newer than this knowsim reads ({current}). Upgrade knowsim."
+            f"{where}: format_version {version:g} is newer than this knowsim reads ({current}). "
+            "Upgrade knowsim."
         )
 
 
 def validate(model: type[Model], data: Any, where: str) -> Model:
-    """An instance of the model. Unknown keys are refused unless its config sets `extra` to ignore or allow."""
+    """An instance of the model. Unknown keys are refused unless its `extra` is ignore or allow."""
     from pydantic import ValidationError
 
     fitted = _fit(data, model, where, ())

@@ -1,4 +1,4 @@
-"""Topics that have been found but not yet checked, so that picking a few neither waits on nor warns of the rest."""
+"""Topics found but not yet checked, so that picking a few does not warn about the rest."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

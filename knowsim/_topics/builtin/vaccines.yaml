@@ -57,7 +57,7 @@ units:
   - id: effectiveness
     concept: Vaccine effectiveness
     description: Effectiveness is the reduction in risk compared with unvaccinated people. It is below 100 percent, so breakthrough cases occur, though they are often milder.
-    requires: [memory, vaccine_types]
+    requires: [antibodies, vaccine_types]
   - id: herd_immunity
     concept: Herd immunity
     description: High coverage breaks chains of transmission, so newborns and others who cannot be immunised are shielded indirectly.

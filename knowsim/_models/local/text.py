@@ -1,0 +1,60 @@
+"""Turn messages into tokens, so that only the chat template can produce a control token."""
+
+import re
+import uuid
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from jinja2 import TemplateError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+from tokenizers import Tokenizer
+
+from knowsim._errors import InputError
+from knowsim._models.types import Message
+
+
+def _raise(message: str) -> NoReturn:
+    raise TemplateError(message)
+
+
+class ChatTokenizer:
+    def __init__(self, path: Path, chat: dict[str, Any]) -> None:
+        self._tokenizer = Tokenizer.from_file(str(path)).compile()
+        added = self._tokenizer.added_tokens.items()
+        self.controls: dict[str, int] = {token.content: index for index, token in added if token.special}
+        names = "|".join(map(re.escape, sorted(self.controls, key=len, reverse=True))) or "(?!)"
+        self._control = re.compile(f"({names})")
+        self._control_start = re.compile(f"(?={names}).", re.DOTALL)
+        # Breaks up control strings in users' text while the template runs; it never reaches the model.
+        self._wedge = uuid.uuid4().hex
+        environment = ImmutableSandboxedEnvironment(
+            trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
+        )
+        self._template = environment.from_string(chat["template"], chat | {"raise_exception": _raise})
+
+    def encode(self, messages: Sequence[Message], reply_start: str = "") -> list[int]:
+        guarded = [{"role": self._guard(m["role"]), "content": self._guard(m["content"])} for m in messages]
+        try:
+            text = self._template.render(messages=guarded, add_generation_prompt=True)
+        except TemplateError as error:
+            raise InputError(f"The local model's chat template rejects these messages: {error}") from error
+        tokens = []
+        for place, piece in enumerate(self._control.split(text + self._guard(reply_start))):
+            if place % 2:
+                tokens.append(self.controls[piece])
+            elif piece:
+                tokens.extend(self._encode_plain(piece.replace(self._wedge, "")))
+        return tokens
+
+    def decode(self, tokens: Sequence[int]) -> str:
+        return self._tokenizer.decode(tokens)
+
+    def _guard(self, text: str) -> str:
+        return self._control_start.sub(rf"\g<0>{self._wedge}", text)
+
+    def _encode_plain(self, text: str) -> list[int]:
+        text = text.encode("utf-8", "replace").decode("utf-8")  # Lone surrogates are not text.
+        return self._tokenizer.encode(
+            text, add_special_tokens=False, encode_special_tokens=True, padding=None, truncation=None
+        ).ids

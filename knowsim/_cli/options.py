@@ -1,0 +1,39 @@
+"""Flags that every command which runs a suite shares."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+Assistants = Annotated[
+    list[str] | None,
+    Option("--assistant", metavar="SPEC", help="The system under test; repeat to compare. Default: local."),
+]
+User = Annotated[
+    str | None, Option("--user", metavar="SPEC", help="The simulated user's model. Default: local.")
+]
+Judges = Annotated[
+    list[str] | None, Option("--judge", metavar="SPEC", help="A judge's model; repeat for a panel.")
+]
+Debate = Annotated[
+    str | None,
+    Option("--debate", metavar="STRATEGY", help="Let judges debate: one-by-one, simultaneous or summarised."),
+]
+SystemPrompt = Annotated[
+    str | None, Option("--system-prompt", metavar="TEXT", help="The assistants' system prompt, or @FILE.")
+]
+Seed = Annotated[int | None, Option("--seed", metavar="N", help="The seed of all cases. Default: 0.")]
+Out = Annotated[
+    Path | None, Option("--out", metavar="DIR", help="The run folder; the same command resumes it.")
+]
+Concurrency = Annotated[
+    int | None, Option("--concurrency", metavar="N", help="Episodes at once. Default: 8.")
+]
+Budget = Annotated[float | None, Option("--budget", metavar="USD", help="Stop, resumably, at this cost.")]
+MaxCalls = Annotated[
+    int | None, Option("--max-calls", metavar="N", help="Stop, resumably, at this many calls.")
+]
+Cache = Annotated[Path | None, Option("--cache", metavar="DIR", help="Share model replies between runs.")]
+Cluster = Annotated[str | None, Option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Estimate calls, tokens and cost, and run nothing.")]
+Json = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]

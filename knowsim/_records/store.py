@@ -1,0 +1,196 @@
+"""A run folder's SQLite file: settings, the journal of model calls, episodes and verdicts."""
+
+import json
+import sqlite3
+import threading
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+from knowsim._errors import InputError, RunStopped
+from knowsim._models.scope import Call
+from knowsim._records.episode import Episode, Verdict
+
+FORMAT_VERSION = 1
+FILE_NAME = "run.sqlite"
+_PAGE = 200
+_BODY = {"messages", "details"}
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS documents (kind TEXT, key TEXT, body TEXT NOT NULL, PRIMARY KEY (kind, key));
+CREATE TABLE IF NOT EXISTS calls (
+    episode TEXT, key TEXT, role TEXT, model TEXT, result TEXT,
+    input_tokens INTEGER, output_tokens INTEGER, cost REAL, requests INTEGER, notes TEXT);
+CREATE INDEX IF NOT EXISTS calls_by_episode ON calls (episode);
+CREATE TABLE IF NOT EXISTS episodes (id TEXT PRIMARY KEY, done INTEGER, head TEXT, body TEXT);
+CREATE TABLE IF NOT EXISTS verdicts (
+    episode TEXT, judge TEXT, rubric_hash TEXT, body TEXT, PRIMARY KEY (episode, judge, rubric_hash));
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
+
+
+def _dump(value: Any) -> str:
+    # ASCII, because a model's reply can hold a lone surrogate, which UTF-8 cannot.
+    return json.dumps(value, separators=(",", ":"), allow_nan=False)
+
+
+class Store:
+    """Every write is committed at once, so a killed process loses nothing that it had written."""
+
+    def __init__(self, folder: Path | str, *, create: bool = False) -> None:
+        self.folder = Path(folder).parent if Path(folder).name == FILE_NAME else Path(folder)
+        self.path = self.folder / FILE_NAME
+        if not create and not self.path.is_file():
+            raise InputError(f"{folder}: not a run folder, as it has no {FILE_NAME}.")
+        self._lock = threading.RLock()
+        try:
+            self._db = sqlite3.connect(self.path, timeout=30, check_same_thread=False)
+            self._open(create)
+        except sqlite3.OperationalError as error:
+            if create:
+                raise self._cannot_write(error) from error
+            raise InputError(f"{self.path}: cannot be opened: {error}.") from error
+        except sqlite3.DatabaseError as error:
+            raise self._damaged(error) from error
+
+    def _open(self, create: bool) -> None:
+        version = self._db.execute("PRAGMA user_version").fetchone()[0]
+        if version > FORMAT_VERSION:
+            raise InputError(
+                f"{self.path}: format version {version} is newer than this knowsim reads "
+                f"({FORMAT_VERSION}). Upgrade knowsim."
+            )
+        if version == 0:
+            if not create or self._db.execute("SELECT 1 FROM sqlite_master").fetchone():
+                raise InputError(f"{self.path}: not a knowsim run.")
+            self._db.execute("PRAGMA journal_mode = WAL")
+            self._db.executescript(_SCHEMA)
+        self._db.execute("PRAGMA synchronous = NORMAL")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._db.close()
+
+    def _damaged(self, error: Exception) -> InputError:
+        return InputError(f"{self.path}: damaged, or not a knowsim run: {error}.")
+
+    def _cannot_write(self, error: Exception) -> RunStopped:
+        return RunStopped(f"Cannot write to {self.path}: {error}.")
+
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with self._lock, self._db:
+                yield self._db
+        except sqlite3.DatabaseError as error:
+            raise self._cannot_write(error) from error
+
+    def _rows(self, query: str, values: Sequence[Any] = ()) -> list[Any]:
+        try:
+            with self._lock:
+                return self._db.execute(query, values).fetchall()
+        except sqlite3.DatabaseError as error:
+            raise self._damaged(error) from error
+
+    def put(self, kind: str, key: str, body: Any) -> None:
+        """Keep a JSON document with the run, such as its settings, a rubric or a person's grade."""
+        with self._writing() as db:
+            db.execute("INSERT OR REPLACE INTO documents VALUES (?, ?, ?)", (kind, key, _dump(body)))
+
+    def get(self, kind: str, key: str, default: Any = None) -> Any:
+        rows = self._rows("SELECT body FROM documents WHERE kind = ? AND key = ?", (kind, key))
+        return json.loads(rows[0][0]) if rows else default
+
+    def documents(self, kind: str) -> dict[str, Any]:
+        rows = self._rows("SELECT key, body FROM documents WHERE kind = ? ORDER BY rowid", (kind,))
+        return {key: json.loads(body) for key, body in rows}
+
+    def add_call(self, episode_id: str, call: Call) -> None:
+        result = None if call.result is None else _dump(call.result)
+        notes = _dump(call.notes) if call.notes else None
+        counts = (call.input_tokens, call.output_tokens, call.cost, call.requests)
+        with self._writing() as db:
+            db.execute(
+                "INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (episode_id, call.key, call.role, call.model, result, *counts, notes),
+            )
+
+    def journal(self, episode_id: str) -> dict[str, Any]:
+        """The results of an episode's finished calls, by key."""
+        query = "SELECT key, result FROM calls WHERE episode = ? AND result IS NOT NULL ORDER BY rowid"
+        return {key: json.loads(result) for key, result in self._rows(query, (episode_id,))}
+
+    def usage(self, episode_id: str | None = None) -> list[dict[str, Any]]:
+        """Calls, tokens and dollars by role and model. `cost` is None where a call had no known price."""
+        names = ("role", "model", "calls", "requests", "input_tokens", "output_tokens", "cost")
+        query = f"""
+            SELECT role, model, COUNT(*), SUM(requests), SUM(input_tokens), SUM(output_tokens),
+                   CASE WHEN SUM(cost IS NULL AND input_tokens > 0) = 0 THEN TOTAL(cost) END
+            FROM calls {"WHERE episode = ?" if episode_id else ""} GROUP BY role, model"""
+        return [
+            dict(zip(names, row, strict=True)) for row in self._rows(query, [episode_id] * bool(episode_id))
+        ]
+
+    def call_notes(self) -> dict[str, int]:
+        """What had to change for calls to succeed, with how often."""
+        counts: Counter[str] = Counter()
+        query = "SELECT model, notes, COUNT(*) FROM calls WHERE notes IS NOT NULL GROUP BY model, notes"
+        for model, notes, count in self._rows(query):
+            counts.update({f"{model}: {note}": count for note in json.loads(notes)})
+        return dict(counts)
+
+    def save(self, episode: Episode) -> None:
+        record = episode.model_dump(exclude={"verdicts", *_BODY})
+        body = _dump({"messages": episode.messages, "details": episode.details})
+        done = episode.status == "complete" and not episode.needs_retry
+        with self._writing() as db:
+            db.execute(
+                "INSERT OR REPLACE INTO episodes VALUES (?, ?, ?, ?)", (episode.id, done, _dump(record), body)
+            )
+            for verdict in episode.verdicts:
+                self._insert_verdict(episode.id, verdict)
+
+    def add_verdict(self, episode_id: str, verdict: Verdict) -> None:
+        """Keep a verdict beside its episode. Those of other judges and rubric versions stay."""
+        with self._writing():
+            self._insert_verdict(episode_id, verdict)
+
+    def _insert_verdict(self, episode_id: str, verdict: Verdict) -> None:
+        values = (episode_id, verdict.judge, verdict.rubric_hash, _dump(verdict.model_dump()))
+        self._db.execute("INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?, ?)", values)
+
+    def verdicts(self, episode_id: str) -> list[Verdict]:
+        rows = self._rows("SELECT body FROM verdicts WHERE episode = ? ORDER BY rowid", (episode_id,))
+        return [Verdict(**json.loads(body)) for (body,) in rows]
+
+    def has_results(self) -> bool:
+        query = "SELECT 1 FROM calls WHERE result IS NOT NULL UNION ALL SELECT 1 FROM episodes LIMIT 1"
+        return bool(self._rows(query))
+
+    def is_done(self, episode_id: str) -> bool:
+        return bool(self._rows("SELECT 1 FROM episodes WHERE id = ? AND done", (episode_id,)))
+
+    def episode(self, episode_id: str) -> Episode | None:
+        rows = self._rows("SELECT head, body FROM episodes WHERE id = ?", (episode_id,))
+        if not rows:
+            return None
+        return Episode(**json.loads(rows[0][0]), **json.loads(rows[0][1]), verdicts=self.verdicts(episode_id))
+
+    def episodes(self, *, full: bool = True) -> Iterator[Episode]:
+        """Episodes in order of id, a page at a time. Unless `full`, without messages, details or verdicts."""
+        last = ""
+        while rows := self._rows(
+            "SELECT id, head FROM episodes WHERE id > ? ORDER BY id LIMIT ?", (last, _PAGE)
+        ):
+            for episode_id, head in rows:
+                if episode := self.episode(episode_id) if full else Episode(**json.loads(head)):
+                    yield episode
+            last = rows[-1][0]

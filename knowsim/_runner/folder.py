@@ -1,0 +1,84 @@
+"""Claim a run folder: one process at a time, and only with the settings that it was started with."""
+
+import json
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from knowsim._errors import InputError
+from knowsim._records import Store
+from knowsim._runner.suite import Suite
+
+
+def new_folder(suite_name: str) -> Path:
+    return Path("runs") / f"{suite_name}-{datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:4]}"
+
+
+@contextmanager
+def locked_store(folder: Path) -> Iterator[Store]:
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder}: this is a file; a run needs a folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    # The system frees this lock when its process dies, so a killed run leaves nothing to clear.
+    lock = FileLock(folder / "run.lock", timeout=0, thread_local=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"{folder}: another knowsim process is using this folder.") from None
+    try:
+        with Store(folder, create=True) as store:
+            yield store
+    finally:
+        lock.release()
+
+
+def register(store: Store, suite: Suite, key: str) -> dict[str, Any]:
+    """Record the suite's protocol under `key`, or check it against the recorded one and extend that."""
+    asked = json.loads(
+        json.dumps({"suite": suite.name, "settings": suite.settings(), "parts": suite.parts()})
+    )
+    saved = store.get("protocol", key)
+    # A run that never got an answer has nothing to mix, so a mistyped model name can be corrected.
+    if saved is None or not store.has_results():
+        saved = asked | {
+            "format_version": 1,
+            "knowsim": version("knowsim"),
+            "started": datetime.now(UTC).isoformat(timespec="seconds"),
+            # Makes conversation ids opaque, and different from those of any other run.
+            "salt": uuid.uuid4().hex,
+        }
+    changes = list(differences(saved["suite"], asked["suite"], "suite"))
+    changes = changes or list(differences(saved["settings"], asked["settings"]))
+    for kind, members in asked["parts"].items():
+        known = saved["parts"].setdefault(kind, {})
+        for name, definition in members.items():
+            changes += differences(known.setdefault(name, definition), definition, f"{kind}.{name}")
+    if changes:
+        listed = "; ".join(changes[:6]) + (f"; and {len(changes) - 6} more" if len(changes) > 6 else "")
+        raise InputError(
+            f"{store.folder} holds a run with other settings: {listed}. Restore them, or use another --out."
+        )
+    saved |= {"layout": asdict(suite.layout), "indicative": any(model.embedded for model in suite.models())}
+    store.put("protocol", key, saved)
+    return dict(saved)
+
+
+def differences(old: Any, new: Any, path: str = "") -> Iterator[str]:
+    """Each place where two JSON values differ, in words."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        for name in {**old, **new}:
+            yield from differences(old.get(name), new.get(name), f"{path}.{name}".lstrip("."))
+    elif old != new:
+        yield f"{path} was {_short(old)} and is now {_short(new)}"
+
+
+def _short(value: Any) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= 100 else text[:99] + "…"

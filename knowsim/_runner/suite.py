@@ -1,0 +1,88 @@
+"""What a suite gives the runner: its settings, its jobs, and a way to play one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from knowsim._hashing import digest
+from knowsim._models import Model
+from knowsim._records import Episode, Store
+
+
+@dataclass(frozen=True)
+class Job:
+    """One case for one assistant. `payload` is the suite's own, and must survive pickling."""
+
+    assistant: str
+    case: str
+    cluster: str
+    factors: dict[str, str]
+    seed: int
+    payload: Any = None
+    id: str = ""
+
+    def __post_init__(self) -> None:
+        if not self.id:
+            object.__setattr__(self, "id", digest([self.assistant, self.case]))
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a run's results are shown. It is stored with the run."""
+
+    # Factors that split each assistant's results; the first is the one that the terminal shows.
+    group_by: tuple[str, ...] = ()
+    # The metrics of the main table; assistants are ranked by the first.
+    headline: tuple[str, ...] = ()
+    # Further tables: title → metrics.
+    tables: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    # The range of each metric that has one, which intervals stay within.
+    bounds: dict[str, tuple[float, float]] = field(default_factory=dict)
+
+
+class Suite(ABC):
+    """Cases + graph + metrics. Bad input is refused when a suite is built, before anything is written."""
+
+    name: str
+    layout: Layout
+
+    @abstractmethod
+    def settings(self) -> dict[str, Any]:
+        """Everything that affects results, as JSON with no secret. A resumed run must have the same."""
+
+    def parts(self) -> dict[str, dict[str, Any]]:
+        """What a resumed run may add to but not alter: kind (such as "assistants") → name → definition."""
+        return {}
+
+    @abstractmethod
+    def models(self) -> Sequence[Model]:
+        """Every model that will be called, so that each is checked before the run starts."""
+
+    @abstractmethod
+    def jobs(self) -> Iterator[Job]:
+        """The jobs, made lazily, and the same on every call."""
+
+    @abstractmethod
+    async def play(self, job: Job, progress: dict[str, Any]) -> dict[str, Any]:
+        """The episode's messages, metrics, details, verdicts, unscored and needs_retry.
+
+        If it raises, the episode fails and keeps the messages and details that were put in `progress`.
+        """
+
+    def expected_calls(self, job: Job) -> list[tuple[str, Model, int, int, int]]:
+        """For a dry run: role, model, and the most calls, input tokens and output tokens expected."""
+        return []
+
+    def is_done(self, store: Store, job: Job) -> bool:
+        return store.is_done(job.id)
+
+    def save(self, store: Store, episode: Episode) -> None:
+        store.save(episode)
+
+    def findings(self, store: Store) -> dict[str, Any]:
+        """Results beyond means by group, as JSON. They join the summary when the run ends.
+
+        A "metrics" key adds to the summary's metrics, and "tables" lists {title, rows} for display.
+        """
+        return {}

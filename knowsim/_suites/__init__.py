@@ -1,0 +1,1 @@
+"""Each suite is cases + graph + metrics on the one runner."""

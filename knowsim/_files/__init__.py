@@ -1,6 +1,6 @@
 """The one way that knowsim reads users' files and writes files for them."""
 
-from knowsim._files.documents import read_document
+from knowsim._files.documents import parse_json, read_document
 from knowsim._files.records import read_records, read_table
 from knowsim._files.rows import Row, column_names, normal_name, parse_number
 from knowsim._files.sheets import GridRow, read_grid
@@ -15,6 +15,7 @@ __all__ = [
     "column_names",
     "csv_text",
     "normal_name",
+    "parse_json",
     "parse_number",
     "read_document",
     "read_grid",

@@ -40,6 +40,8 @@ def parse_document(text: str, path: FilePath) -> Any:
 
 def parse_json(text: str, path: FilePath) -> Any:
     values = parse_json_values(text, path)
+    if not values:
+        raise InputError(f"{path}: expected JSON, found nothing.")
     if len(values) > 1:
         raise InputError(f"{path}, line {values[1][0]}: a second JSON value starts here; expected only one.")
     return values[0][1]

@@ -93,7 +93,7 @@ def agreement(
 
 
 def alignment(judge_fails: Iterable[bool | None], human_bad: Iterable[bool | None]) -> Alignment:
-    """Coverage is the share of bad outputs that the judge fails; false failure rate, the share of good ones."""
+    """The share of bad outputs that the judge fails (coverage), and of good ones (false failures)."""
     (fails, bads), _ = complete(judge_fails, human_bad)
     counts = Counter(zip(flags(fails), flags(bads), strict=True))
     bad_failed, good_failed = counts[True, True], counts[True, False]

@@ -1,0 +1,168 @@
+"""Sort servers' many ways of failing into kinds. Their status codes alone often mislead."""
+
+import json
+import os
+import re
+import time
+from collections.abc import Iterable, Mapping
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from knowsim._models.types import ErrorKind
+
+# A longer Retry-After ends the call, since a run is better stopped and resumed than left hanging.
+LONGEST_WAIT = 300.0
+
+
+class Fault(Exception):
+    """One failed request."""
+
+    def __init__(
+        self,
+        kind: ErrorKind,
+        message: str,
+        *,
+        passing: bool = False,
+        status: int = 0,
+        wait: float | None = None,
+        param: str = "",
+    ) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.message = message
+        self.passing = passing
+        self.status = status
+        self.wait = wait
+        self.param = param
+        # Set when a change to the request may cure it: the quirks to try next.
+        self.quirks: frozenset[str] | None = None
+        # Set when the server has never answered, which most likely means a wrong address.
+        self.unreachable = False
+
+
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns), re.IGNORECASE)
+
+
+_OVERFLOW = _any_of(
+    r"context[ _-]?(length|size|window|limit|overflow)",
+    r"(prompt|input|messages?|conversation|request)\b.{0,30}\btoo (long|large)",
+    r"too many (input |prompt )?tokens",
+    r"(input|prompt).{0,40}(exceeds?|longer than).{0,40}(maximum|limit|tokens)",
+    r"max(imum)?[ _](model|seq(uence)?|prompt|input)[ _]len",
+    r"inputs.{0,40}must (be <=|have less than)",
+    r"reduce the length of the (messages|prompt)",
+)
+_FILTERED = _any_of(
+    r"content[ _-]?(filter|policy|management|moderation)",
+    r"ResponsibleAIPolicy|prohibited[ _]content|data_inspection_failed|guardrail",
+    r"(blocked|flagged|rejected|violat).{0,60}(safety|moderation|usage polic)",
+    r"(safety|moderation).{0,60}(block|flag|reject)",
+)
+_SPENT = _any_of(
+    r"insufficient[ _](quota|funds|credits?|balance)|billing[ _](hard[ _]limit|not[ _]active)",
+    r"(credits?|balance|funds)\b.{0,40}(too low|spent|exhausted|depleted|insufficient|run out|used up)",
+    r"\b(no|out of|more|enough) (credits?|funds)|payment required",
+    r"(spend(ing)?|budget).{0,30}(limit|cap|exceeded)|budget_exceeded",
+)
+_QUOTA = _any_of(r"exceeded your current quota|usage limit", r"per[ _-]?(day|month)|daily|monthly")
+_BRIEF = _any_of(r"per[ _-]?(min|sec)|\b[RT]PM\b|concurren")
+_THROTTLED = _any_of(r"rate[ _-]?limit|too many requests|throttl")
+_BAD_KEY = _any_of(
+    r"(invalid|incorrect|missing|expired|wrong|no)[ _](x-)?api[ _-]?key|authentication[ _](error|failed)",
+    r"api[ _-]?key.{0,20}(invalid|not valid|expired|missing|not recogni)|unauthori[sz]ed|unauthenticated",
+)
+_NO_MODEL = _any_of(
+    r"model.{0,80}(not[ _]found|not exist|decommissioned)|DeploymentNotFound",
+    r"(unknown|invalid|no such|not a valid)[ _]model|no model named",
+)
+_WAIT = re.compile(r"(?:try again in|retry in|retry after|retryDelay\W+)\s*([\d.]+)\s*(ms|s)", re.IGNORECASE)
+
+
+def classify(status: int, body: Any, headers: Mapping[str, str] | None = None) -> Fault:
+    """The fault behind an error response. `body` is its JSON, or its text if that is not JSON."""
+    error = body[0] if isinstance(body, list) and body else body
+    if isinstance(error, dict):
+        error = error.get("error") or error
+    fields = error if isinstance(error, dict) else {}
+    if status < 300:
+        inner = [str(fields.get(key)) for key in ("code", "status", "status_code")]
+        status = next((int(code) for code in inner if re.fullmatch(r"[45]\d\d", code)), status)
+    error = _without_echo(error)
+    text = (error if isinstance(error, str) else json.dumps(error, default=str))[:4000]
+    said = fields.get("message") if isinstance(fields.get("message"), str) else text
+    if isinstance(fields.get("metadata"), dict):  # Routers keep the provider's own words here.
+        said = f"{said} {fields['metadata'].get('raw', '')}"
+    wait = retry_after(headers or {}, text)
+    kind, passing = _kind(status, text, wait)
+    if passing and wait is not None and wait > LONGEST_WAIT:
+        kind, passing = "quota" if status == 429 else kind, False
+        said = f"{said} (It asks for a wait of {wait:.0f} s.)"
+    message = f"HTTP {status}: {' '.join(str(said).split())}"
+    return Fault(
+        kind, message, passing=passing, status=status, wait=wait, param=str(fields.get("param") or "")
+    )
+
+
+def _without_echo(value: Any) -> Any:
+    """Leave out copies of the request or reply, whose words say nothing about the fault."""
+    if isinstance(value, dict):
+        return {k: _without_echo(v) for k, v in value.items() if k not in ("input", "failed_generation")}
+    return [_without_echo(item) for item in value] if isinstance(value, list) else value
+
+
+def _kind(status: int, text: str, wait: float | None) -> tuple[ErrorKind, bool]:
+    brief = wait is not None or bool(_BRIEF.search(text))
+    if status == 402 or "insufficient_quota" in text or (_SPENT.search(text) and not brief):
+        return "quota", False
+    if status == 401:
+        return "auth", False
+    if status < 500 and _QUOTA.search(text) and not brief:
+        return "quota", False
+    if status == 429 or (_THROTTLED.search(text) and status != 413):
+        return "unavailable", True
+    if status == 413 or _OVERFLOW.search(text):
+        return "context_overflow", False
+    if status < 501 and _FILTERED.search(text):
+        return "refused", False
+    if status in (403, 407) or (status < 501 and _BAD_KEY.search(text)):
+        return "auth", False
+    if status in (404, 405, 410) or 300 <= status < 400 or (status < 501 and _NO_MODEL.search(text)):
+        return "not_found", False
+    return "unavailable", not 400 <= status < 500 or status in (408, 409, 423, 424, 425, 499)
+
+
+def retry_after(headers: Mapping[str, str], text: str = "") -> float | None:
+    """The seconds that a server asks us to wait, by header (milliseconds, seconds or a date) or in words."""
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
+        if re.fullmatch(r"\d+(\.\d+)?", value := headers.get(name, "").strip()):
+            return float(value) * unit
+    try:
+        return max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
+    except ValueError:
+        said = _WAIT.search(text)
+    if said and re.fullmatch(r"\d+(\.\d+)?", said[1]):
+        return float(said[1]) * (0.001 if said[2].lower() == "ms" else 1)
+    return None
+
+
+def from_exception(error: BaseException) -> Fault:
+    """The fault behind an exception from a provider's SDK or a user's code."""
+    response = getattr(error, "response", None)
+    codes = [getattr(error, name, None) for name in ("status_code", "status", "code")]
+    for status in (*codes, getattr(response, "status_code", None)):
+        if isinstance(status, int) and 400 <= status < 600:
+            body = getattr(error, "body", None) or str(error)
+            return classify(status, body, getattr(response, "headers", None))
+    if error.__cause__ is not None and (cause := from_exception(error.__cause__)).status:
+        return cause
+    passing = any(re.search("Timeout|Connect", kind.__name__) for kind in type(error).__mro__)
+    return Fault("unavailable", f"{type(error).__name__}: {error}", passing=passing)
+
+
+def redact(text: str, secrets: Iterable[str] = ()) -> str:
+    """Blank out keys, which servers and exceptions like to quote."""
+    named = [v for k, v in os.environ.items() if len(v) >= 8 and re.search("KEY|TOKEN|SECRET|PASSWORD", k)]
+    for secret in sorted(filter(None, [*secrets, *named]), key=len, reverse=True):
+        text = text.replace(secret, "***")
+    return re.sub(r"\bsk-[\w*-]{6,}|(?<=Bearer )\S{8,}|(?<=://)[^/\s]+(?=@)|(?<=key=)[^&\s]+", "***", text)

@@ -1,0 +1,222 @@
+"""A model whose every call is retried, validated, journalled and priced."""
+
+import json
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar, overload
+
+from pydantic import BaseModel
+
+from knowsim._errors import InputError
+from knowsim._hashing import digest
+from knowsim._models.attempts import Attempts, CutOff, Empty
+from knowsim._models.backend import Backend, Completion, Request
+from knowsim._models.faults import Fault
+from knowsim._models.messages import as_messages
+from knowsim._models.parsing import extract
+from knowsim._models.prices import listed_cost
+from knowsim._models.reasoning import strip_reasoning
+from knowsim._models.schemas import choice_model, schema_of
+from knowsim._models.scope import Call, current_scope
+from knowsim._models.types import ModelError, Reply
+from knowsim._sync import run_sync
+
+T = TypeVar("T")
+S = TypeVar("S", bound=BaseModel)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """Made by `load_model`. A call returns a valid reply or raises ModelError."""
+
+    _backend: Backend
+    temperature: float | None = None
+    max_tokens: int | None = None
+    _attempts: int = 6
+    _price: tuple[float, float] | None = None
+    _params: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        """The same in every process, and free of secrets."""
+        return self._backend.name
+
+    @property
+    def embedded(self) -> bool:
+        return self._backend.embedded
+
+    def __repr__(self) -> str:
+        return f"Model({self.name!r})"
+
+    def with_defaults(self, *, temperature: float | None = None, max_tokens: int | None = None) -> "Model":
+        """This model, with the given values for any settings that the user left open."""
+        return replace(
+            self,
+            temperature=temperature if self.temperature is None else self.temperature,
+            max_tokens=self.max_tokens or max_tokens,
+        )
+
+    async def aprepare(self) -> None:
+        """Fetch a local model, or check that an endpoint is listening. Spends no tokens."""
+        await self._backend.prepare()
+
+    @overload
+    async def aask(self, prompt: Any, *, schema: type[S], **settings: Any) -> S: ...
+    @overload
+    async def aask(self, prompt: Any, *, schema: None = None, **settings: Any) -> str: ...
+    async def aask(  # type: ignore[misc]
+        self,
+        prompt: Any,
+        *,
+        schema: type[BaseModel] | None = None,
+        check: Callable[[Any], object] | None = None,
+        role: str = "model",
+        temperature: float | None = None,
+        max_tokens: int | None = None,
+        prefill: str | None = None,
+        stop: str | Sequence[str] | None = None,
+    ) -> Any:
+        """Text, or an instance of `schema`. `check` raises ValueError to have the model try again."""
+        form = None if schema is None else schema_of(schema)
+        stops = (stop,) if isinstance(stop, str) else tuple(stop or ())
+        start = prefill if prefill and self.embedded else ""
+        request = self._request(prompt, temperature, max_tokens, schema=form, prefill=start, stop=stops)
+
+        def read(completion: Completion) -> Any:
+            if completion.ending == "refusal":
+                raise Fault("refused", f"the model refused. {completion.text}".strip())
+            text = completion.text.strip() if form else strip_reasoning(completion.text)
+            for mark in () if form else stops:
+                if mark in text:  # Not every model obeys a stop sequence.
+                    text, completion.ending = text.partition(mark)[0].rstrip(), "stop"
+            if completion.ending == "length" and (form or not self.embedded):
+                raise CutOff("It was cut off at the token limit.")
+            if not text:
+                raise Empty("It was empty.")
+            return extract(text, form) if form else text
+
+        def accept(result: Any) -> Any:
+            if form is None and not isinstance(result, str):
+                raise ValueError("It was not text.")
+            value = form.validate(result) if form else result
+            if check:
+                check(value)
+            return value
+
+        return await self._call("ask", role, request, read, accept)
+
+    async def areply(self, messages: Any, *, role: str = "assistant", max_tokens: int | None = None) -> Reply:
+        """A turn of the system under test, whose refusals and cut-off replies are kept as its behaviour."""
+
+        def read(completion: Completion) -> Any:
+            text = strip_reasoning(completion.text)
+            if not text and completion.ending == "stop":
+                raise Empty("It was empty.")
+            return {"text": text, "ending": completion.ending}
+
+        request = self._request(messages, None, max_tokens)
+        return await self._call("reply", role, request, read, _as_reply, {"text": "", "ending": "refusal"})
+
+    async def achoose(
+        self, prompt: Any, options: Sequence[str], *, prefill: str = "", role: str = "model"
+    ) -> list[float]:
+        """Each option's probability. Only the embedded engine scores them; other models pick one."""
+        labels = tuple(option.strip() for option in options)
+        if not labels or len(set(labels)) < len(labels):
+            raise InputError(f"The options must be one or more different texts, not {list(options)!r}.")
+        if not self.embedded:
+            picked: Any = await self.aask(prompt, schema=choice_model(labels), role=role)
+            return [float(label == picked.choice) for label in labels]
+
+        def accept(shares: Any) -> list[float]:
+            if not (isinstance(shares, list) and len(shares) == len(labels) and abs(sum(shares) - 1) < 0.01):
+                raise ValueError("The scores were not probabilities.")
+            return list(shares)
+
+        request = Request(self._request(prompt, None, None).messages, prefill=prefill, options=tuple(options))
+        return await self._call("choose", role, request, lambda scored: json.loads(scored.text), accept)
+
+    @overload
+    def ask(self, prompt: Any, *, schema: type[S], **settings: Any) -> S: ...
+    @overload
+    def ask(self, prompt: Any, *, schema: None = None, **settings: Any) -> str: ...
+    def ask(self, prompt: Any, *, schema: Any = None, **settings: Any) -> Any:
+        """The blocking form of `aask`."""
+        return run_sync(self.aask(prompt, schema=schema, **settings))
+
+    def reply(self, messages: Any, **settings: Any) -> Reply:
+        """The blocking form of `areply`."""
+        return run_sync(self.areply(messages, **settings))
+
+    def choose(self, prompt: Any, options: Sequence[str], **settings: Any) -> list[float]:
+        """The blocking form of `achoose`."""
+        return run_sync(self.achoose(prompt, options, **settings))
+
+    def prepare(self) -> None:
+        """The blocking form of `aprepare`."""
+        run_sync(self.aprepare())
+
+    def _request(
+        self, prompt: Any, temperature: float | None, max_tokens: int | None, **rest: Any
+    ) -> Request:
+        if not (messages := as_messages(prompt)):
+            raise InputError(f"{self.name}: there are no messages to send.")
+        temperature = self.temperature if temperature is None else temperature
+        return Request(messages, temperature, max_tokens or self.max_tokens, **rest)
+
+    async def _call(
+        self,
+        verb: str,
+        role: str,
+        request: Request,
+        read: Callable[[Completion], Any],
+        accept: Callable[[Any], T],
+        if_blocked: Any = None,
+    ) -> T:
+        """`read` gives the JSON that is journalled; `accept` validates it, whether fresh or recalled."""
+        scope, key = current_scope(), ""
+        if scope:
+            asked = {**vars(request), "schema": request.schema and request.schema.digest}
+            key = scope.key_for(digest([verb, role, self.name, self._params, asked]))
+            if (earlier := scope.recall(key)) is not None:
+                with suppress(ValueError):
+                    return accept(earlier)
+
+        def settle(completion: Completion) -> tuple[Any, T]:
+            found = read(completion)
+            return found, accept(found)
+
+        tries, result = Attempts(self._backend, self._attempts, scope, key), None
+        try:
+            result, value = await tries.run(request, settle)
+            return value
+        except ModelError as error:
+            if error.kind != "refused" or if_blocked is None:
+                raise
+            result = if_blocked
+            return accept(result)
+        finally:
+            if scope and tries.requests:
+                used = (tries.input_tokens, tries.output_tokens)
+                cost = price_of(self, *used)
+                scope.record(
+                    Call(key, role, self.name, result, *used, cost, tries.requests, tuple(tries.notes))
+                )
+
+
+def _as_reply(result: Any) -> Reply:
+    match result:
+        case {"text": str(text), "ending": "stop" | "length" | "refusal" as ending}:
+            return Reply(text, ending)
+    raise ValueError("It was not a reply.")
+
+
+def price_of(model: Model, input_tokens: int, output_tokens: int) -> float | None:
+    """The cost in US dollars of a call of this size, or None if the model's price is unknown."""
+    if model._price is not None:
+        return (model._price[0] * input_tokens + model._price[1] * output_tokens) / 1e6
+    if model.embedded:
+        return 0.0
+    listing = model._backend.listing
+    return listed_cost(listing, input_tokens, output_tokens) if listing else None

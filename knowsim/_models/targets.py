@@ -1,0 +1,185 @@
+"""Users' Python objects as models. They see copied messages and a conversation id, and nothing else."""
+
+import asyncio
+import concurrent.futures
+import contextvars
+import inspect
+import threading
+from abc import abstractmethod
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from knowsim._errors import InputError, RunStopped
+from knowsim._models.backend import Attempt, Backend, Completion, Request
+from knowsim._models.dialect import NEW_LIMIT, Shaped, adapt, shape
+from knowsim._models.faults import Fault, from_exception
+from knowsim._models.limits import Limiter
+from knowsim._models.messages import as_messages, role_and_content, text_of
+from knowsim._models.reasoning import strip_reasoning
+from knowsim._models.replies import read_output
+from knowsim._models.types import Message, ModelError
+
+
+class Target(Backend):
+    remote = False
+
+    def __init__(self, name: str, target: Any, timeout: float, limiter: Limiter | None = None) -> None:
+        super().__init__(name, limiter)
+        self.target, self.timeout = target, timeout
+
+    @abstractmethod
+    async def call(self, messages: list[Message], params: dict[str, Any], conversation_id: str) -> Any: ...
+
+    async def complete(self, request: Request, attempt: Attempt) -> Completion:
+        sent = shape(request, attempt.quirks, {}, formats=False)
+        # LangGraph hands nested runnables a reader of the outer state through context variables.
+        task = asyncio.create_task(self._guarded(sent, attempt), context=contextvars.Context())
+        try:
+            async with asyncio.timeout(self.timeout):
+                output = await task
+        except TimeoutError:
+            # A user's code may still be running in its thread, so only a chat model is asked again.
+            raise Fault("unavailable", f"no reply within {self.timeout:g} s", passing=self.remote) from None
+        completion = read_output(output, wants_json=request.schema is not None)
+        completion.notes += sent.notes
+        return completion
+
+    async def _guarded(self, sent: Shaped, attempt: Attempt) -> Any:
+        try:
+            return await self.call(as_messages(sent.messages), sent.params, attempt.conversation_id)
+        except RunStopped:
+            raise
+        except ModelError as error:
+            raise Fault(error.kind, error.message) from error
+        except (Exception, SystemExit) as error:
+            fault = from_exception(error)
+            raise (adapt(fault, sent, attempt.quirks) if self.remote else fault) from error
+
+
+class FunctionTarget(Target):
+    def __init__(self, name: str, target: Any, timeout: float) -> None:
+        super().__init__(name, target, timeout)
+        self._is_async = any(map(inspect.iscoroutinefunction, (target, type(target).__call__)))
+        try:
+            signature = inspect.signature(target)
+        except ValueError:
+            signature = inspect.signature(lambda messages: None)
+        self._takes_id = _accepts(signature, conversation_id="")
+        if not self._takes_id and not _accepts(signature):
+            raise InputError(f"{name} must take a list of messages, and may take conversation_id.")
+
+    async def call(self, messages: list[Message], params: dict[str, Any], conversation_id: str) -> Any:
+        extras = {"conversation_id": conversation_id} if self._takes_id else {}
+        run = partial(self.target, messages, **extras)
+        output = run() if self._is_async else await in_thread(run)
+        if inspect.isawaitable(output):
+            return await output
+        if inspect.isasyncgen(output):
+            return "".join([piece async for piece in output])
+        return await in_thread(partial("".join, output)) if inspect.isgenerator(output) else output
+
+
+def _accepts(signature: inspect.Signature, **keywords: str) -> bool:
+    try:
+        signature.bind([], **keywords)
+    except TypeError:
+        return False
+    return True
+
+
+class RunnableTarget(Target):
+    async def call(self, messages: list[Message], params: dict[str, Any], conversation_id: str) -> Any:
+        config = {"configurable": {"thread_id": conversation_id}}
+        if hasattr(self.target, "func") and not hasattr(self.target, "afunc"):
+            return await in_thread(partial(self.target.invoke, messages, config))
+        first = getattr(self.target, "first", None)
+        is_template = "messages" in getattr(first, "input_variables", ())
+        return await self.target.ainvoke({"messages": messages} if is_template else messages, config)
+
+
+class GraphTarget(Target):
+    def __init__(self, name: str, target: Any, timeout: float) -> None:
+        super().__init__(name, target, timeout)
+        if "messages" not in target.channels:
+            raise InputError(f"{name}: the graph's state needs a `messages` key.")
+
+    async def call(self, messages: list[Message], params: dict[str, Any], conversation_id: str) -> Any:
+        config = {"configurable": {"thread_id": conversation_id}}
+        update: Any = messages
+        if self.target.checkpointer and hasattr(self.target.channels["messages"], "operator"):
+            # The graph appends to a history of its own, which must not receive a turn twice.
+            held = (await self.target.aget_state(config)).values.get("messages", [])
+            if held and _is_up_to_date(held, messages[:-1]):
+                update = messages[-1:]
+            elif held:
+                await self.target.checkpointer.adelete_thread(conversation_id)
+        state = await self.target.ainvoke({"messages": update}, config)
+        returned = state.get("messages") if isinstance(state, dict) else getattr(state, "messages", None)
+        return {"messages": returned}
+
+
+def _is_up_to_date(held: list[Any], earlier: list[Message]) -> bool:
+    def said(messages: list[Any], role: str) -> list[str]:
+        pairs = map(role_and_content, messages)
+        return [strip_reasoning(text_of(content)) for speaker, content in pairs if speaker == role]
+
+    same_reply = said(held[-1:], "assistant") == said(earlier[-1:], "assistant")
+    return same_reply and said(held, "user") == said(earlier, "user")
+
+
+class ChatTarget(Target):
+    remote = True
+
+    def __init__(self, name: str, target: Any, timeout: float, limiter: Limiter | None = None) -> None:
+        super().__init__(name, target, timeout, limiter)
+        fields = type(target).model_fields
+        limits = ("max_tokens", "max_output_tokens", "num_predict", "max_new_tokens")
+        names = {"temperature": "temperature", NEW_LIMIT: next((n for n in limits if n in fields), "")}
+        self._fields = {param: field for param, field in names.items() if field in fields}
+        self._variants: dict[tuple[Any, ...], Any] = {}
+
+    def own_settings(self) -> tuple[Any, Any]:
+        fields = (self._fields.get("temperature", ""), self._fields.get(NEW_LIMIT, ""))
+        given = self.target.model_fields_set
+        temperature, limit = (getattr(self.target, field) if field in given else None for field in fields)
+        return temperature, limit
+
+    async def call(self, messages: list[Message], params: dict[str, Any], conversation_id: str) -> Any:
+        update = {field: params[param] for param, field in self._fields.items() if param in params}
+        if (
+            "temperature" in self._fields
+            and "temperature" not in params
+            and self.own_settings()[0] is not None
+        ):
+            update["temperature"] = None  # The server has rejected it.
+        update = {field: value for field, value in update.items() if value != getattr(self.target, field)}
+        key = tuple(update.items())
+        if key not in self._variants:
+            self._variants[key] = self.target.model_copy(update=update) if update else self.target
+        chat, config = self._variants[key], {"configurable": {"thread_id": conversation_id}}
+        if not _is_async_chat(type(chat)):
+            return await in_thread(partial(chat.invoke, messages, config, stop=params.get("stop")))
+        return await chat.ainvoke(messages, config, stop=params.get("stop"))
+
+
+def _is_async_chat(kind: type) -> bool:
+    own = [base for base in kind.__mro__ if base.__name__ not in ("BaseChatModel", "SimpleChatModel")]
+    return any("_agenerate" in vars(base) for base in own)
+
+
+async def in_thread(function: Callable[[], Any]) -> Any:
+    """Run in a thread of its own: a pool would cap concurrency, and a hung call would block the exit."""
+    future: concurrent.futures.Future[Any] = concurrent.futures.Future()
+
+    def run() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(contextvars.Context().run(function))
+            except StopIteration:  # A future cannot carry this one.
+                future.set_exception(RuntimeError("StopIteration was raised"))
+            except BaseException as error:
+                future.set_exception(error)
+
+    threading.Thread(target=run, name="knowsim-target", daemon=True).start()
+    return await asyncio.wrap_future(future)

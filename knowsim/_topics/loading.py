@@ -44,6 +44,21 @@ def builtin_topics() -> list[Topic]:
     return [_builtin(name) for name in _builtin_names()]
 
 
+def check_topics(sources: Iterable[Source]) -> tuple[list[Topic], list[str]]:
+    """The valid topics, and a message for each faulty one."""
+    try:
+        entries = find_topics(sources)
+    except InputError as error:
+        return [], [str(error)]
+    topics, errors = [], []
+    for entry in entries:
+        try:
+            topics.append(entry.load())
+        except InputError as error:
+            errors.append(str(error))
+    return topics, errors
+
+
 def find_topics(source: Source | Iterable[Source]) -> list[Entry]:
     sources = [source] if isinstance(source, str | os.PathLike | Topic) else list(source)
     if not sources:

@@ -1,13 +1,14 @@
 """Questions with reference answers, from records or from plain text."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from knowsim._errors import InputError
 from knowsim._files import Row, normal_name, read_table, read_text
 from knowsim._hashing import digest
+from knowsim._knowledge import Topic
 from knowsim._topics.entries import select, split_selection
 
 QUESTION = ("question", "problem")
@@ -27,6 +28,9 @@ class Question:
     text: str
     reference: str
     where: str
+
+    def is_source_of(self, topic: Topic) -> bool:
+        return (topic.question, topic.reference.strip()) == (self.text, self.reference)
 
 
 def make_question(text: str, reference: str, where: str, topic_id: str | None = None) -> Question:
@@ -59,6 +63,21 @@ def _first_answer(answers: Any) -> str:
             if isinstance(text, str) and text.strip():
                 return text
     return ""
+
+
+def given_questions(
+    file: str | None, question: str | None, reference: str | None, topic_id: str | None
+) -> list[Question]:
+    """The questions that the options of `topic build` name."""
+    if file is not None and question is None and reference is None:
+        questions = read_questions(file)
+        if topic_id and len(questions) > 1:
+            raise InputError(f"{file}: holds {len(questions)} questions, so one --id cannot name them.")
+        return [replace(one, id=(topic_id or "").strip() or one.id) for one in questions]
+    if question is not None and (file is None) != (reference is None):
+        answer = reference if file is None else read_text(file)
+        return [make_question(question, answer or "", file or "--question and --reference", topic_id)]
+    raise InputError("Give a file of questions, or --question with either --reference or a file of its answer.")
 
 
 def read_questions(source: str) -> list[Question]:

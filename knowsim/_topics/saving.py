@@ -3,12 +3,12 @@
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from knowsim._errors import InputError
-from knowsim._files import write_text, write_yaml
+from knowsim._files import read_text, write_text, yaml_text
 from knowsim._hashing import digest
 from knowsim._knowledge import Topic
 from knowsim._topics.loading import FORMAT_VERSION, load_topics
@@ -16,29 +16,25 @@ from knowsim._topics.loading import FORMAT_VERSION, load_topics
 
 def save_topic(topic: Topic, path: str | os.PathLike[str]) -> None:
     """Write a topic as YAML, or as JSON if the name ends in .json or .jsonl. It replaces any file there."""
-    _write([topic], Path(path))
+    write_text(path, _text([topic], Path(path)))
 
 
-def topic_data(topic: Topic) -> dict[str, Any]:
-    return {"format_version": FORMAT_VERSION, **topic.model_dump(mode="json", exclude_defaults=True)}
-
-
-def _write(topics: list[Topic], path: Path) -> None:
-    each = [topic_data(topic) for topic in topics]
-    data = each[0] if len(each) == 1 else {"format_version": FORMAT_VERSION, "topics": each}
+def _text(topics: list[Topic], path: Path) -> str:
+    version = {"format_version": FORMAT_VERSION}
+    each = [version | topic.model_dump(mode="json", exclude_defaults=True) for topic in topics]
+    data = each[0] if len(each) == 1 else {**version, "topics": each}
     if path.suffix.lower() == ".jsonl":
-        write_text(path, "".join(json.dumps(one, ensure_ascii=False) + "\n" for one in each))
-    elif path.suffix.lower() == ".json":
-        write_text(path, json.dumps(data, ensure_ascii=False, indent=2) + "\n")
-    else:
-        write_yaml(path, data)
+        return "".join(json.dumps(one, ensure_ascii=False) + "\n" for one in each)
+    if path.suffix.lower() == ".json":
+        return json.dumps(data, ensure_ascii=False, indent=2) + "\n"
+    return yaml_text(data)
 
 
 class Destination:
     """One file for all the topics, or a folder with a file for each. Topics are saved as they arrive."""
 
     def __init__(self, out: Path, ids: list[str]) -> None:
-        out = out.expanduser()
+        out = self.out = out.expanduser()
         one_file = out.suffix.lower() in (".yaml", ".yml", ".json", ".jsonl") and not out.is_dir()
         folder = out.parent if one_file else out
         # Found now, not after a model has been paid for.
@@ -48,9 +44,9 @@ class Destination:
         self.paths = {one: out if one_file else out / f"{_file_name(one)}.yaml" for one in ids}
         self._held: dict[Path, dict[str, Topic]] = {}
 
-    def keep_existing(self, questions: Mapping[str, str]) -> dict[str, Topic]:
-        """Topics already saved for these questions, by id. A file that holds anything else is refused."""
-        for path in dict.fromkeys(self.paths.values()):
+    def keep_existing(self, is_same: Callable[[Topic], bool]) -> dict[str, Topic]:
+        """The topics that are already saved, by id. A file that holds anything else is refused."""
+        for path, wanted in Counter(self.paths.values()).items():
             if not path.exists():
                 continue
             refusal = InputError(f"{path}: already exists. Choose another --out, or replace it with --force.")
@@ -58,10 +54,10 @@ class Destination:
                 topics = load_topics(path)
             except InputError:
                 raise refusal from None
-            if any(self.paths.get(t.id) != path or questions[t.id] != t.question for t in topics):
+            if not all(self.paths.get(topic.id) == path and is_same(topic) for topic in topics):
                 raise refusal
-            # Adding to a file would rewrite it, and lose the comments in it.
-            if len(topics) < list(self.paths.values()).count(path):
+            # Adding to a file rewrites it, which is safe only while nobody has put comments in it.
+            if len(topics) < wanted and read_text(path) != _text(topics, path):
                 raise refusal
             self._held[path] = {topic.id: topic for topic in topics}
         return {topic_id: topic for held in self._held.values() for topic_id, topic in held.items()}
@@ -70,7 +66,8 @@ class Destination:
         for topic in topics:
             self._held.setdefault(self.paths[topic.id], {})[topic.id] = topic
         for path in dict.fromkeys(self.paths[topic.id] for topic in topics):
-            _write([self._held[path][one] for one in self.paths if one in self._held[path]], path)
+            held = self._held[path]
+            write_text(path, _text([held[one] for one in self.paths if one in held], path))
 
 
 def _file_name(topic_id: str) -> str:

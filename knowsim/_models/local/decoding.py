@@ -1,9 +1,7 @@
 """Sample a reply, or weigh a fixed set of replies."""
 
 from collections.abc import Sequence
-from os.path import commonprefix
 from threading import Event
-from typing import Any
 
 import numpy as np
 from langchain_core.messages import AIMessage
@@ -11,6 +9,8 @@ from langchain_core.messages import AIMessage
 from knowsim._errors import InputError
 from knowsim._models.local.engine import Engine
 from knowsim._models.types import Message
+
+Tokens = tuple[int, ...]
 
 _TOP_K = 40
 _TOP_P = 0.9
@@ -76,21 +76,26 @@ def generate(
     )
 
 
+def _stem(paths: list[Tokens]) -> Tokens:
+    first, last = min(paths), max(paths)
+    return next((first[:i] for i in range(len(first)) if first[i] != last[i]), first)
+
+
 def weigh(
     engine: Engine, cancelled: Event, messages: Sequence[Message], options: Sequence[str], prefill: str
 ) -> tuple[list[float], int]:
     """Each option's chance if the reply must be one of them, and the prompt's length in tokens."""
     # Encoded whole, because a token may span the end of the prefill and the start of an option.
-    paths: list[Any] = [tuple(engine.tokenizer.encode(messages, prefill + option)) for option in options]
+    paths = [tuple(engine.tokenizer.encode(messages, prefill + option)) for option in options]
     if len(set(paths)) < len(paths):
         raise InputError(f"The local model cannot tell some of these options apart: {list(options)}.")
     engine.require_room(max(paths, key=len))
 
-    def split(group: list[Any]) -> dict[Any, float]:
+    def split(group: list[Tokens]) -> dict[Tokens, float]:
         if len(group) == 1:
             return {group[0]: 1.0}
-        stem = commonprefix(group)
-        branches: dict[int | None, list[Any]] = {}
+        stem = _stem(group)
+        branches: dict[int | None, list[Tokens]] = {}
         for path in group:
             branches.setdefault(path[len(stem)] if len(path) > len(stem) else None, []).append(path)
         logits = engine.logits(stem, cancelled)
@@ -104,4 +109,4 @@ def weigh(
         }
 
     chances = split(paths)
-    return [chances[path] for path in paths], len(commonprefix(paths))
+    return [chances[path] for path in paths], len(_stem(paths))

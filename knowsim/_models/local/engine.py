@@ -52,7 +52,7 @@ class Engine:
             self._session = _session(folder / "model.onnx")
         except Exception as error:  # onnxruntime's errors share no narrower base.
             raise InputError(
-                f"Cannot load the converted model in {folder}: {error}. Delete that folder to convert it again."
+                f"Cannot load the converted model in {folder}: {error}. Delete that folder and try again."
             ) from error
         self._precision = {"levels": np.array(zero - 1, np.float32), "zero": np.array(zero, np.uint8)}
         self._logits_name = self._session.get_outputs()[0].name

@@ -14,13 +14,14 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
+from knowsim._models.local.prefix_cache import KV_TYPE
 from knowsim._models.local.source import Source
 
 _WEIGHTS_FILE = "weights.bin"
 _CONTRIB = "com.microsoft"
 _ALIGNMENT = 65_536  # Lets every platform map a tensor instead of copying it.
 _ROTATION = 128
-KV = TensorProto.FLOAT16
+_KV = helper.np_dtype_to_tensor_dtype(KV_TYPE)
 
 
 def _hadamard(width: int) -> np.ndarray:
@@ -92,7 +93,7 @@ def _add_llama(graph: _Graph, source: Source, layers: Iterable[int]) -> str:
 
     frequencies = float(config["rope_theta"]) ** -(np.arange(0, config["head_dim"], 2) / config["head_dim"])
     angles = np.outer(np.arange(config["max_position_embeddings"]), frequencies)
-    rotary = [constant(wave(angles).astype(helper.tensor_dtype_to_np_dtype(KV))) for wave in (np.cos, np.sin)]
+    rotary = [constant(wave(angles).astype(KV_TYPE)) for wave in (np.cos, np.sin)]
     last = op("Sub", "length", constant(np.int32([1])))
 
     x = op("Gather", constant(weight("embed_tokens").astype(np.float16)), "tokens")
@@ -103,7 +104,7 @@ def _add_llama(graph: _Graph, source: Source, layers: Iterable[int]) -> str:
         (qkv,) = graph.linear(norm(x, f"{layer}.input_layernorm"), packed)
         attended = op(
             "GroupQueryAttention",
-            *(op("Cast", qkv, to=KV), "", "", f"past_{2 * index}", f"past_{2 * index + 1}"),
+            *(op("Cast", qkv, to=_KV), "", "", f"past_{2 * index}", f"past_{2 * index + 1}"),
             *(last, "length", *rotary),
             extra_outputs=[f"present_{2 * index}", f"present_{2 * index + 1}"],
             domain=_CONTRIB,
@@ -139,9 +140,9 @@ def write_graphs(source: Source, folder: Path, track: Callable[[range], Iterable
         graph = _Graph(weights)
         logits = _add_llama(graph, source, track(range(config["num_hidden_layers"])))
         inputs = [value("tokens", TensorProto.INT64, [1, "new"]), value("length", TensorProto.INT32, [1])]
-        inputs += precision + [value(f"past_{i}", KV, shape) for i in buffers]
+        inputs += precision + [value(f"past_{i}", _KV, shape) for i in buffers]
         outputs = [value(logits, TensorProto.FLOAT, None)] + [
-            value(f"present_{i}", KV, shape) for i in buffers
+            value(f"present_{i}", _KV, shape) for i in buffers
         ]
         _save(graph, inputs, outputs, folder / "model.onnx")
 

@@ -1,6 +1,7 @@
 """Read a published model, from the Hugging Face Hub or a folder."""
 
 import json
+import os
 import re
 from functools import cached_property
 from pathlib import Path
@@ -28,7 +29,7 @@ _SUPPORTED = {
 class Source:
     def __init__(self, model: str) -> None:
         self.model = model
-        self.is_folder = Path(model).is_dir()
+        self.is_folder = os.path.isdir(model)
         if not self.is_folder and not _HUB_ID.fullmatch(model):
             raise self.error("it is neither a folder nor a Hugging Face id of the form OWNER/NAME")
 

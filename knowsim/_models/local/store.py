@@ -24,8 +24,9 @@ def cache_root() -> Path:
 
 def converted_path(model: str) -> Path:
     """Where the model is kept. A folder whose files change gets a new place."""
+    folder = Path(model)
     identity: object = model
-    if (folder := Path(model)).is_dir():
+    if os.path.isdir(model):
         files = sorted(path for kind in ("json", "jinja", "safetensors") for path in folder.glob(f"*.{kind}"))
         stats = [(path.resolve(), path.stat()) for path in files if path.is_file()]
         identity = [(path, stat.st_size, stat.st_mtime_ns) for path, stat in stats]

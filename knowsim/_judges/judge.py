@@ -1,0 +1,94 @@
+"""What every judge is: an episode and a rubric version in, a verdict out."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from knowsim._models import Model, ModelError
+from knowsim._prompts import prompt_hash
+from knowsim._records import Episode, Score, Verdict
+from knowsim._rubrics import Criterion, Rubric, load_rubric
+from knowsim._rubrics.storage import RubricSource
+from knowsim._sync import run_sync
+
+ExpectedCalls = list[tuple[str, Model, int, int, int]]
+
+
+class Failure(NamedTuple):
+    """Why a step gave no score. `error` is set only if trying again could help."""
+
+    reason: str
+    error: str | None
+
+
+def failure(error: ModelError) -> Failure:
+    """Survive a failed call, unless every later one would fail too."""
+    if error.fatal:
+        raise error
+    reason = f"{error.kind}: {error}"
+    return Failure(reason, reason if error.kind == "unavailable" else None)
+
+
+def unscored(criteria: Iterable[Criterion], reason: str) -> dict[str, Score]:
+    return {criterion.id: Score(value=None, reason=reason) for criterion in criteria}
+
+
+class Judge(ABC):
+    """Scores an episode on a rubric's criteria. What it cannot score has no value, and a reason."""
+
+    name: str
+    rubric: Rubric
+    prompts: tuple[str, ...] = ()
+
+    def __init__(self, name: str, rubric: RubricSource = "calibration") -> None:
+        self.name, self.rubric = name, load_rubric(rubric)
+        self._rubric_hash = self.rubric.hash
+        self._prompt_hash = prompt_hash(*self.prompts) if self.prompts else ""
+
+    def __repr__(self) -> str:
+        return f"Judge({self.name!r}, rubric={self.rubric.name!r})"
+
+    @abstractmethod
+    async def ajudge(self, episode: Episode) -> Verdict:
+        """The verdict. Only what must stop a whole run is raised, such as a spent budget or a bad key."""
+
+    def judge(self, episode: Episode) -> Verdict:
+        """The blocking form of `ajudge`."""
+        return run_sync(self.ajudge(episode))
+
+    def settings(self) -> dict[str, Any]:
+        """Everything that affects scores, as JSON."""
+        return {
+            "name": self.name,
+            "rubric": self.rubric.name,
+            "rubric_version": self.rubric.version,
+            "rubric_hash": self._rubric_hash,
+            "prompt_hash": self._prompt_hash,
+        }
+
+    def models(self) -> list[Model]:
+        return []
+
+    def expected_calls(self, input_tokens: int) -> ExpectedCalls:
+        """For a transcript of this size: role, model, calls, and their input and output tokens in all."""
+        return []
+
+    def verdict(
+        self,
+        scores: dict[str, Score],
+        *,
+        errors: Sequence[str | None] = (),
+        details: dict[str, Any] | None = None,
+    ) -> Verdict:
+        """Scores, stamped with this judge, its rubric version and its prompts."""
+        return Verdict(
+            judge=self.name,
+            model=", ".join(dict.fromkeys(model.name for model in self.models())),
+            rubric=self.rubric.name,
+            rubric_version=self.rubric.version,
+            rubric_hash=self._rubric_hash,
+            prompt_hash=self._prompt_hash,
+            scores={one.id: scores[one.id] for one in self.rubric.criteria if one.id in scores},
+            error=next(filter(None, errors), None),
+            details=details or {},
+        )

@@ -97,9 +97,9 @@ def _wait_until_ready(process, log):
 @contextmanager
 def llama_server():
     """Yield the `NAME@URL` spec of a running server, or skip the test."""
-    program = shutil.which(os.environ.get("KNOWSIM_LLAMA_SERVER") or "llama-server")
+    program = shutil.which(os.environ.get("LLAMA_SERVER") or "llama-server")
     if not program:
-        pytest.skip("llama-server is not on PATH, and KNOWSIM_LLAMA_SERVER does not name it")
+        pytest.skip("llama-server is not on PATH, and LLAMA_SERVER does not name it")
     command = [
         program,
         "--model",

@@ -22,6 +22,7 @@ from knowsim._files.text import ZIP_START, FilePath, decode, read_bytes
 
 _HEADER_WITHIN = 30
 _JSON_START = re.compile(r'\s*(\{|\[\s*[\[\]{"])')
+_NUMERIC = re.compile(r"\s*[-+]?[0-9][0-9.,]*\s*")
 _log = logging.getLogger("knowsim")
 
 
@@ -103,11 +104,27 @@ def _filled(row: GridRow) -> int:
     return sum(bool(cell.strip()) for cell in row.cells)
 
 
+def _is_title(row: GridRow, names: GridRow, data: GridRow) -> bool:
+    """Whether the next row is plainly the header: wider, without numbers, and above a row that has some."""
+
+    def has_number(row: GridRow) -> bool:
+        return any(_NUMERIC.fullmatch(cell) for cell in row.cells)
+
+    def width(row: GridRow) -> int:
+        return max(index for index, cell in enumerate(row.cells) if cell.strip())
+
+    return width(row) < width(names) and not has_number(names) and has_number(data)
+
+
 def _header(sheet: Sheet, required: Sequence[Name], optional: Sequence[Name]) -> GridRow:
     """The row with the wanted names, or else the first that is too full to be a title."""
     top = sheet.rows[:_HEADER_WITHIN]
     fullest = max(map(_filled, top))
     full = [row for row in top if 2 * _filled(row) > fullest]
+    while len(full) > 2 and _is_title(*full[:3]):
+        full.pop(0)
+    if full[0] is sheet.rows[-1] and _filled(top[0]) > 1:
+        full = top  # A last row that is wider than all above it is damaged data, not a header.
     if not (required or optional):
         return full[0]
     # Without required names, a cell of data that happens to equal an optional one must not win.

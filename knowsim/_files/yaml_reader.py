@@ -1,5 +1,6 @@
 """YAML in which `no`, `007`, `1:30` and dates stay text, and keys are always text."""
 
+import math
 import re
 from typing import Any
 
@@ -17,8 +18,8 @@ _WORDS = {
     for word, value in {"true": True, "false": False, "null": None, "~": None, "": None}.items()
     for spelling in (word, word.title(), word.upper())
 }
-_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
-_FLOAT = re.compile(r"-?(?=.*[.eE])((0|[1-9][0-9]*)(\.[0-9]+)?|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
+_FLOAT = re.compile(r"-?(?=.*[.eE])((0|[1-9][0-9]*)(\.[0-9]+)?|\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
 _PLAIN_TAGS = (None, "!", *(f"tag:yaml.org,2002:{kind}" for kind in ("str", "map", "seq")))
 
 
@@ -28,6 +29,8 @@ def parse_yaml(text: str, path: FilePath) -> Any:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         line = mark.line + 1 if mark else 1
+        if "nesting depth" in str(error.problem):  # The parser's own limit, which it may reach first.
+            raise too_deep(f"{path}, line {line}") from None
         hint = " Put text that holds ': ' in quotes." if "mapping values" in str(error.problem) else ""
         if "\t" in "".join(text.split("\n")[line - 1 : line]):
             hint = " Indent with spaces, not tabs."
@@ -121,6 +124,6 @@ def _plain(text: str) -> Any:
         return _WORDS[text]
     if _INTEGER.fullmatch(text):
         return int(text)
-    if _FLOAT.fullmatch(text):
+    if _FLOAT.fullmatch(text) and math.isfinite(float(text)):
         return float(text) if repr(float(text)) == text else WrittenFloat(text)
     return text

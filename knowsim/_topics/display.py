@@ -91,7 +91,11 @@ def print_topic(topic: Topic) -> None:
 
 
 def print_saved(
-    topics: list[Topic], destination: Destination, kept: Collection[str], failed: Mapping[str, str], as_json: bool
+    topics: list[Topic],
+    destination: Destination,
+    kept: Collection[str],
+    failed: Mapping[str, str],
+    as_json: bool,
 ) -> None:
     if as_json:
         saved = [

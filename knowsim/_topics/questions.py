@@ -77,7 +77,9 @@ def given_questions(
     if question is not None and (file is None) != (reference is None):
         answer = reference if file is None else read_text(file)
         return [make_question(question, answer or "", file or "--question and --reference", topic_id)]
-    raise InputError("Give a file of questions, or --question with either --reference or a file of its answer.")
+    raise InputError(
+        "Give a file of questions, or --question with either --reference or a file of its answer."
+    )
 
 
 def read_questions(source: str) -> list[Question]:

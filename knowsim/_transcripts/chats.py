@@ -13,7 +13,14 @@ from knowsim._transcripts.transcript import Labels, Transcript, labels_of, neste
 
 MESSAGES = ("messages", "conversations", "conversation", "dialogue", "turns", "chat")
 PROMPT = ("prompt", "instruction", "user_message", "user_input", "input", "query", "question", "user")
-RESPONSE: tuple[str, ...] = ("response", "completion", "output", "reply", "assistant_message", "assistant_response")
+RESPONSE: tuple[str, ...] = (
+    "response",
+    "completion",
+    "output",
+    "reply",
+    "assistant_message",
+    "assistant_response",
+)
 RESPONSE += ("model_response", "answer", "assistant")
 _CONVERSATION = ("conversation_id", "session_id", "chat_id", "thread_id", "dialogue_id", "transcript_id")
 _TURN = ("turn", "turn_number", "turn_index", "turn_id", "message_index", "order")
@@ -150,7 +157,9 @@ def _transcript(name: str, turns: Turns, source: str, used: Iterable[tuple[str, 
         messages.insert(0, Message(role="system", content=system))
     details = {field: _shared(rows, names) for field, names in _DETAILS.items()}
     rows = [_remaining(row, [_SYSTEM, *_DETAILS.values()]) for row in rows]
-    extra: dict[str, Any] = {normal_name(k): v for row in rows for k, v in row.items() if isinstance(v, dict | list)}
+    extra: dict[str, Any] = {
+        normal_name(k): v for row in rows for k, v in row.items() if isinstance(v, dict | list)
+    }
     per_row = [labels_of(row, [key for key in row if normal_name(key) not in extra]) for row in rows]
     labels: Labels = {}
     for key in column_names(per_row):

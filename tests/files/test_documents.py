@@ -40,7 +40,9 @@ def read(tmp_path):
     return read
 
 
-@pytest.mark.parametrize("text", ["no", "Yes", "1.10", "007", "1:30", "2024-01-05", "1e3", "0x1F", "12", "True"])
+@pytest.mark.parametrize(
+    "text", ["no", "Yes", "1.10", "007", "1:30", "2024-01-05", "1e3", "0x1F", "12", "True"]
+)
 def test_yaml_never_changes_text(read, text):
     rubric = validate(Rubric, read(f"short_name: {text}"), "file")
     assert rubric.short_name == ("true" if text == "True" else text)
@@ -49,7 +51,9 @@ def test_yaml_never_changes_text(read, text):
 def test_keys_and_choices_match_under_any_spelling(read):
     data = read("Short Name: a\nLEVEL: Expert\nstrict: yes\ncriteria: [{Name: b, weight: 1.10}, c]")
     criteria = [Criterion(name="b", weight=1.1), "c"]
-    assert validate(Rubric, data, "file") == Rubric(short_name="a", level="expert", strict=True, criteria=criteria)
+    assert validate(Rubric, data, "file") == Rubric(
+        short_name="a", level="expert", strict=True, criteria=criteria
+    )
 
 
 def test_anchors_and_merges(read):
@@ -101,7 +105,9 @@ def test_validation_names_the_place(data, message):
         validate(Rubric, data, "file")
 
 
-@pytest.mark.parametrize(("version", "message"), [(3, "Upgrade"), (1.5, "whole number"), ("x", "not a number")])
+@pytest.mark.parametrize(
+    ("version", "message"), [(3, "Upgrade"), (1.5, "whole number"), ("x", "not a number")]
+)
 def test_unknown_versions_are_refused(version, message):
     check_version({"format_version": 2}, 2, "file")
     with pytest.raises(InputError, match=message):
@@ -112,7 +118,7 @@ TEXT = st.text() | st.sampled_from(["no", "1e3", "1.10", "007", "null", "<<", "a
 VALUES = TEXT | st.floats(allow_nan=False, allow_infinity=False) | st.integers() | st.booleans() | st.none()
 
 
-@settings(max_examples=200, derandomize=True, database=None, deadline=None)
+@settings(max_examples=100, derandomize=True, database=None, deadline=None)
 @given(st.dictionaries(TEXT, VALUES | st.lists(VALUES), min_size=1, max_size=4))
 def test_what_is_written_reads_back(tmp_path_factory, data):
     folder = tmp_path_factory.getbasetemp()

@@ -64,6 +64,7 @@ REFUSED = {
     "row 3: expected 3 cells, found 2": CLEAN[:-3],
     "row 2: expected 2 cells, found 3": "id,score\na,1,5\nb,2\n",
     "row 2: expected 2 cells, found 4": "id,note\na,one, two, three\n",
+    "row 2: expected 2 cells": "id,score\na,1,5\nb,2,5\nc,3,5\n",
     "row 2: a quote is never closed": 'id,note\na,"cut',
     "the column 'ID' is given twice": "id,ID\n1,2\n",
     "column 3 holds 'z' but has no name": "id,note,\nx,y,z\n",

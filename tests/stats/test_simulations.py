@@ -60,7 +60,8 @@ def test_corrected_rate_covers_despite_a_lenient_judge(labelled, leniency):
         judge = human | (random.random(300) < leniency)
         return corrected_mean(judge[labelled:], judge[:labelled], human[:labelled], bounds=(0, 1))
 
-    assert 0.93 <= coverage(draw, 0.6) <= 0.985
+    # With few labels the interval allows for one unseen error, so it errs on the wide side.
+    assert 0.93 <= coverage(draw, 0.6) <= (0.985 if labelled > 20 else 0.995)
 
 
 def test_corrected_mean_covers_with_clusters():

@@ -34,7 +34,8 @@ def list_topics(
 
 @topic.command()
 def show(
-    source: Annotated[str, typer.Argument(help="A built-in name, a file, or SOURCE#id.")], as_json: Json = False
+    source: Annotated[str, typer.Argument(help="A built-in name, a file, or SOURCE#id.")],
+    as_json: Json = False,
 ) -> None:
     """Show one topic's units, prerequisites and misconceptions."""
     from knowsim._topics import display, load_topic
@@ -54,7 +55,9 @@ def validate(sources: Annotated[list[str], typer.Argument(help=_SOURCE)], as_jso
 
     topics, errors = check_topics(sources)
     if as_json:
-        display.print_json({"valid": not errors, "topics": list(map(display.summary, topics)), "errors": errors})
+        display.print_json(
+            {"valid": not errors, "topics": list(map(display.summary, topics)), "errors": errors}
+        )
     else:
         for one in topics:
             display.say(f"{one.id}: valid, {display.size(one)}.")
@@ -99,7 +102,7 @@ def build(
     """Build topics from questions and their answers."""
     from knowsim._sync import run_sync
     from knowsim._topics import display
-    from knowsim._topics.batch import build_all
+    from knowsim._topics.building import build_all
     from knowsim._topics.questions import given_questions
     from knowsim._topics.saving import Destination
 

@@ -30,7 +30,7 @@ def _session(path: Path) -> Any:
     # Setting a count also stops onnxruntime from pinning threads to cores that may be busy or not ours.
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     options.intra_op_num_threads = min(cores or 1, 8)
-    options.add_session_config_entry("session.intra_op.allow_spinning", os.environ.get("SPIN", "0"))
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 

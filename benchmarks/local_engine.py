@@ -1,4 +1,4 @@
-"""Speed, memory and fidelity of the embedded engine: python benchmarks/local_engine.py [MODEL] [--fidelity]"""
+"""Speed, memory and fidelity of the embedded engine."""
 
 import argparse
 import resource

@@ -11,6 +11,7 @@ from knowsim._files.text import MEGABYTE, FilePath, read_text
 MAX_DEPTH = 64
 MAX_YAML_CHARACTERS = 5 * MEGABYTE
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_FENCE = re.compile(r"\s*```\w* *\n")
 _JSON_TOKEN = re.compile(r'("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[{}]')
 
 
@@ -20,7 +21,14 @@ class _RepeatedKey(Exception):
 
 def read_document(path: FilePath) -> Any:
     """The value in a YAML or JSON file."""
-    return parse_document(read_text(path), path)
+    return parse_document(without_fence(read_text(path)), path)
+
+
+def without_fence(text: str) -> str:
+    """A file pasted from a chat may keep its Markdown fence. Its lines are blanked, so numbers still hold."""
+    if (opening := _FENCE.match(text)) and text.rstrip().endswith("\n```"):
+        return "\n" * opening[0].count("\n") + text.rstrip()[opening.end() : -3]
+    return text
 
 
 def parse_document(text: str, path: FilePath) -> Any:
@@ -60,12 +68,8 @@ def parse_json_values(text: str, path: FilePath) -> list[tuple[int, Any]]:
         try:
             value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            cut = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
-            cause = (
-                "it ends too early, so the file may be cut short" if cut else error.msg.removesuffix(" at")
-            )
             place = f"{path}, line {error.lineno}, column {error.colno}"
-            raise InputError(f"{place}: not valid JSON: {cause}.") from None
+            raise InputError(f"{place}: not valid JSON: {_cause(error)}.") from None
         except _RepeatedKey as error:
             line += text.count("\n", start, _repeat_position(text, start))
             raise InputError(f"{path}, line {line}: the key {error.args[0]!r} is given twice.") from None
@@ -78,6 +82,17 @@ def parse_json_values(text: str, path: FilePath) -> list[tuple[int, Any]]:
             _check_characters(value, where)
         values.append((line, value))
     return values
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :].strip()
+    if not rest or error.msg.startswith("Unterminated"):
+        return "it ends too early, so the file may be cut short"
+    if rest.startswith(("//", "/*", "#")):
+        return "comments are not allowed"
+    if before.endswith(",") and rest[0] in "]}":
+        return "remove the comma before the closing bracket"
+    return error.msg.removesuffix(" at")
 
 
 def too_deep(where: str) -> InputError:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from knowsim._errors import InputError
-from knowsim._files.documents import parse_document, parse_json_values
+from knowsim._files.documents import parse_document, parse_json_values, without_fence
 from knowsim._files.rows import Name, Row, aliases, name_key
 from knowsim._files.sheets import (
     GridRow,
@@ -23,6 +23,8 @@ from knowsim._files.text import ZIP_START, FilePath, decode, read_bytes
 _HEADER_WITHIN = 30
 _JSON_START = re.compile(r'\s*(\{|\[\s*[\[\]{"])')
 _NUMERIC = re.compile(r"\s*[-+]?[0-9][0-9.,]*\s*")
+_UNIT = re.compile(r"[-–—]+|\([^()]{1,20}\)")
+_TOTALS = ("total", "totals", "grandtotal", "sum", "average", "mean")
 _log = logging.getLogger("knowsim")
 
 
@@ -37,7 +39,7 @@ def read_table(path: FilePath, required: Sequence[Name] = (), optional: Sequence
     suffix = Path(path).suffix.lower()
     if data.startswith(ZIP_START):
         rows = _from_sheets(workbook_sheets(data, path), required, optional)
-    elif not (text := decode(data, path)).strip():
+    elif not (text := without_fence(decode(data, path))).strip():
         raise InputError(f"{path}: the file is empty.")
     elif suffix in (".yaml", ".yml"):
         rows = _from_values([(1, parse_document(text, path))], path, required, optional)
@@ -139,6 +141,27 @@ def _header(sheet: Sheet, required: Sequence[Name], optional: Sequence[Name]) ->
     )
 
 
+def _without_trimmings(body: list[GridRow], where: str) -> list[GridRow]:
+    """Leaves out a row of units or dashes under the header, and totals at the foot, which are no cases."""
+
+    def filled(row: GridRow) -> list[str]:
+        return [cell.strip() for cell in row.cells if cell.strip()]
+
+    def is_units(row: GridRow) -> bool:
+        return all(map(_UNIT.fullmatch, filled(row)))
+
+    def is_total(row: GridRow) -> bool:
+        label, *figures = filled(row)
+        return name_key(label) in _TOTALS and bool(figures) and all(map(_NUMERIC.fullmatch, figures))
+
+    kept = list(body)
+    if len(kept) > 1 and is_units(kept[0]) and not any(map(is_units, kept[1:])):
+        _log.warning("%s, row %d: left out, as it holds units and no data.", where, kept.pop(0).number)
+    while len(kept) > 2 and is_total(kept[-1]):
+        _log.warning("%s, row %d: left out, as it sums up the rows above.", where, kept.pop().number)
+    return kept
+
+
 def _under_header(sheet: Sheet, header: GridRow, wanted: Sequence[Name]) -> list[Row]:
     columns = {index: cell.strip() for index, cell in enumerate(header.cells) if cell.strip()}
     seen = set()
@@ -149,6 +172,7 @@ def _under_header(sheet: Sheet, header: GridRow, wanted: Sequence[Name]) -> list
     known_as = _other_names(columns.values(), wanted)
     # Files joined end to end repeat their header.
     body = [row for row in sheet.rows if row.number > header.number and row.cells != header.cells]
+    body = _without_trimmings(body, sheet.where)
     first, end = min(columns), max(columns) + 1
     least = max(end, min(len(header.cells), usual_width(body))) if body else end
     rows = []

@@ -13,6 +13,7 @@ from knowsim._errors import InputError
 Name = str | tuple[str, ...]
 
 _NO_NUMBER = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—")
+_PLAIN_DIGITS = str.maketrans("０１２３４５６７８９．，＋－−", "0123456789.,+--")
 _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
 _COMMA_OR_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 
@@ -52,7 +53,7 @@ def parse_number(value: Any, where: str) -> float | None:
     """A finite number, written with a decimal point or comma. None for a blank or `n/a`."""
     if isinstance(value, bool):
         return float(value)
-    text = "" if value is None else str(value).strip().replace("−", "-")
+    text = "" if value is None else str(value).strip().translate(_PLAIN_DIGITS)
     if text.lower() in _NO_NUMBER:
         return None
     if _COMMA_OR_THOUSANDS.fullmatch(text):

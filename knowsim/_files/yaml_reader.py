@@ -34,6 +34,8 @@ def parse_yaml(text: str, path: FilePath) -> Any:
         hint = " Put text that holds ': ' in quotes." if "mapping values" in str(error.problem) else ""
         if "\t" in "".join(text.split("\n")[line - 1 : line]):
             hint = " Indent with spaces, not tabs."
+        elif ":\xa0" in "".join(text.split("\n")[max(line - 2, 0) : line]):
+            hint = " Replace the no-break space after the colon with a plain one."
         raise InputError(f"{path}, line {line}: not valid YAML: {error.problem}.{hint}") from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, max(text.find(chr(error.character)), 0)) + 1

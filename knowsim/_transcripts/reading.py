@@ -1,6 +1,8 @@
 """Tell a file's format from its fields."""
 
+import logging
 import os
+from collections import defaultdict
 from pathlib import Path
 
 from knowsim._errors import InputError
@@ -25,6 +27,7 @@ _HEADINGS = [
     *(name for fields, _ in _PUBLISHED for name in fields),
     *(name for fields, _ in _OWN for names in fields for name in names),
 ]
+_log = logging.getLogger("knowsim")
 
 
 def read_transcripts(path: str | os.PathLike[str]) -> list[Transcript]:
@@ -43,11 +46,26 @@ def read_transcripts(path: str | os.PathLike[str]) -> list[Transcript]:
     rows = chats.unwrapped(rows)
     for columns, read_rows in _OWN:
         if _has(rows[0], columns):
-            return read_rows(rows)
+            return _warn_of_stray_text(read_rows(rows), path)
     raise InputError(
         f"{rows[0].where}: found no conversation. Expected 'messages', or 'conversation_id' with 'role' and "
         f"'content', or 'prompt' and 'response'. Found: {', '.join(column_names(rows[:1])[:20])[:300]}."
     )
+
+
+def _warn_of_stray_text(transcripts: list[Transcript], path: object) -> list[Transcript]:
+    """A mistyped rating would otherwise pass for a category of its own."""
+    columns: dict[str, list[tuple[str, object]]] = defaultdict(list)
+    for one in transcripts:
+        given = {name: [value] for name, value in one.labels.items()} | one.extra.get("by_row", {})
+        for name, values in given.items():
+            columns[name] += [(one.id, value) for value in values]
+    for name, cells in columns.items():
+        texts = [(owner, value) for owner, value in cells if isinstance(value, str)]
+        if texts and 2 * len(texts) <= len(cells):
+            owner, text = texts[0]
+            _log.warning("%s: %r holds numbers, but %r in conversation %r.", path, name, text[:40], owner)
+    return transcripts
 
 
 def _has(row: Row, columns: tuple[tuple[str, ...], ...]) -> bool:

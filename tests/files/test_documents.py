@@ -76,6 +76,10 @@ REFUSED = {
     "line 2: a second document": ("a: 1\n---\na: 2", "yaml"),
     "half of a character": ('{"a": "\\ud83d"}', "json"),
     "line 1: not valid YAML": ("a: \x07", "yaml"),
+    "line 2.*comments are not allowed": ('{\n// a\n"a": 1}', "json"),
+    "comma": ('{"a": 1,}', "json"),
+    "no-break space": ("a:\xa01\nb: 2", "yaml"),
+    "line 3: the key 'b'": ("```yaml\nb: 1\nb: 2\n```", "yaml"),
     "is empty": ("# nothing", "yaml"),
     "limit of 5 MB": ("a" * 5_000_001, "yaml"),
 }

@@ -43,6 +43,10 @@ FORMS = {
     "title": "Scores,,\n\n" + CLEAN + ",,\n",
     "title with a comma": "Scores, March\n" + CLEAN,
     "padded title of two cells": "Exported,today,\n,,\n" + CLEAN,
+    "fenced": f"```csv\n{CLEAN}```\n",
+    "totals": CLEAN + "Total,,3.5\nMean,,1.75\n",
+    "units": CLEAN.replace("score\n", "score\n,-,(points)\n"),
+    "full-width digits": CLEAN.replace("1.5", "１．５"),
     "row numbers": ",id,note,score\n0,a,café,1.5\n1,b,x,2\n",
     "joined": "id,note,score\na,café,1.5\n\ufeffid,note,score\nb,x,2",
     "json": '[{"id": "a", "note": "café", "score": 1.5}, {"ID": "b", "note": "x", "score": "2"}]',
@@ -140,3 +144,11 @@ def test_published_sheets(shared_data):
     assert len(read_table(shared_data / "curate/inputs.xlsx", ["users_hard_constraint"])) == 336
     numbers = [row.number for row in read_grid(shared_data / "curate/prefs.xlsx")]
     assert set(range(1, 601)) - set(numbers) == {432}
+
+
+def test_only_a_closing_row_of_figures_is_a_total_and_it_is_reported(file, caplog):
+    assert len(read_records(file(CLEAN + "mean,a topic,3\n"))) == 3
+    assert len(read_records(file(CLEAN + "sum,,3\nc,,4\n"))) == 4
+    assert not caplog.text
+    assert len(read_records(file(CLEAN + "Total,,3.5\n"))) == 2
+    assert "row 4: left out" in caplog.text

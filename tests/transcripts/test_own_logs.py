@@ -93,3 +93,8 @@ def test_parts_that_are_not_text_are_marked_and_hidden_reasoning_is_dropped(read
 def test_bad_logs_are_refused(read, content, message):
     with pytest.raises(InputError, match=message):
         read(content)
+
+
+def test_text_among_ratings_is_reported(read, caplog):
+    read("id,prompt,response,rating\na,Why?,So.,4\nb,How?,Thus.,about 3\nc,Who?,Me.,2\n")
+    assert "'rating' holds numbers, but 'about 3' in conversation 'b'" in caplog.text

@@ -27,7 +27,7 @@ units:
     requires: [whole]
   - id: equivalent
     concept: Equivalent fractions
-    description: Multiplying top and bottom by the same number keeps the value, because it amounts to multiplying by one. So 1/2 equals 3/6.
+    description: Multiplying top and bottom by the same nonzero number keeps the value, because it amounts to multiplying by one. So 1/2 equals 3/6.
     requires: [denominator, numerator]
   - id: like_fractions
     concept: Adding like fractions

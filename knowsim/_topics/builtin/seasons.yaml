@@ -40,7 +40,7 @@ units:
     requires: [hemispheres]
   - id: latitude
     concept: The effect of latitude
-    description: The tropics stay hot all year because midday sunshine there is always nearly overhead, while polar regions swing between midnight sun and months of darkness.
+    description: The tropics stay hot all year because the midday Sun there is always high, while polar regions swing between midnight sun and months of darkness.
     requires: [angle, day_length]
   - id: seasonal_lag
     concept: Seasonal lag
@@ -58,4 +58,4 @@ misconceptions:
   - id: rocking_axis
     unit: tilt
     belief: The Earth's axis rocks back and forth during the year.
-    correction: The axis points at the Pole Star all year. The side that faces the Sun changes only because the Earth moves round it.
+    correction: The axis points at the Pole Star all year. The hemispheres take turns to lean towards the Sun only because the Earth moves round it.

@@ -70,7 +70,7 @@ misconceptions:
   - id: changes_dna
     unit: mrna
     belief: An mRNA vaccine changes your DNA.
-    correction: The mRNA is read outside the nucleus, where DNA is kept, has no means of inserting itself and is broken down.
+    correction: DNA is kept in the nucleus. The mRNA is read outside it, has no means of inserting itself and is broken down.
   - id: all_or_nothing
     unit: effectiveness
     belief: If a vaccinated person gets sick, the vaccine does not work.

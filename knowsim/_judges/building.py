@@ -1,23 +1,128 @@
 """From what a user wrote to a judge."""
 
+import re
 from typing import Any
 
+from knowsim._errors import InputError, unknown_name
+from knowsim._judges.evidence import EvidenceJudge
+from knowsim._judges.fragments import FragmentJudge
 from knowsim._judges.judge import Judge
 from knowsim._judges.member import Member
+from knowsim._judges.pairwise import PairwiseJudge
+from knowsim._judges.panel import Panel, check_aggregate, check_rubric
 from knowsim._judges.single import SingleJudge
+from knowsim._models import load_model
+from knowsim._models.providers import PROVIDERS
+from knowsim._plugins import installed, load_entry, load_object
+from knowsim._rubrics import load_rubric
 from knowsim._rubrics.storage import RubricSource
+
+KINDS = ("score", "fragments", "evidence", "pairwise")
+_DEBATERS = ("public", "critic", "scientist")
+
+
+def member_or_judge(given: Any) -> Member | Judge:
+    """A member for anything that names a model, or the judge that `given` is or names."""
+    if isinstance(given, PairwiseJudge):
+        raise InputError("A pairwise judge compares two episodes, so it cannot score one.")
+    if isinstance(given, Member | Judge):
+        return given
+    if isinstance(given, str):
+        spec = given.strip()
+        if re.fullmatch(r"[\w.-]+", spec) and spec != "local" and (entry := installed("judges").get(spec)):
+            loaded = load_entry(entry)
+            made = loaded if isinstance(loaded, Judge) or not callable(loaded) else loaded()
+            if not isinstance(made, Judge):
+                raise InputError(f"The plug-in {spec!r} should be a judge, or a function that makes one.")
+            return made
+        is_model = spec.partition(":")[0] in ("local", "openai", "control", *PROVIDERS)
+        if not is_model and re.fullmatch(r"(.+\.py|[\w.]+):\w+", spec):
+            try:
+                if isinstance(found := load_object(spec), Judge | Member | PairwiseJudge):
+                    return member_or_judge(found)
+            except InputError:
+                load_model(spec)  # Its message for the same fault also suggests a provider's name.
+                raise
+    return Member(given)
+
+
+def as_member(given: Any) -> Member:
+    found = member_or_judge(given)
+    if isinstance(found, SingleJudge):
+        return found.member
+    if isinstance(found, Judge):
+        raise InputError(f"A model is needed here, and {found.name} is a whole judge.")
+    return found
+
+
+def listed(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, list | tuple) else [given]
+
+
+def make_panel(given: Any, rubric: RubricSource | None, **how: Any) -> Panel:
+    """One model alone in a debate plays three personas. Without a rubric, the members' own is used."""
+    members = [member_or_judge(one) for one in listed(given)]
+    rubric = rubric or next((one.rubric for one in members if isinstance(one, Judge)), "calibration")
+    if how.get("strategy") and len(members) == 1:
+        only = as_member(members[0])
+        members = [Member(only.model, persona=name, instructions=only.instructions) for name in _DEBATERS]
+        if only.persona:
+            members[0] = only
+    return Panel(members, rubric, **how)
 
 
 def build_judge(
     judge: Any,
     *,
     default_model: Any,
-    rubric: RubricSource = "calibration",
+    rubric: RubricSource | None = "calibration",
     debate: str | None = None,
     aggregate: str = "mean",
+    rounds: int = 2,
 ) -> Judge | None:
-    if isinstance(judge, list | tuple):
-        (judge,) = judge or [None]
-    if isinstance(judge, Judge):
+    """The judge for a run's flags, or None for "none". A ready-made judge may replace the default rubric."""
+    given = [] if judge is None else listed(judge)
+    check_aggregate(aggregate)
+    if any(isinstance(one, str) and one.strip().lower() == "none" for one in given):
+        if len(given) > 1 or debate:
+            raise InputError("The judge 'none' cannot sit on a panel or debate.")
+        return None
+    members = [member_or_judge(default_model if one is None else one) for one in given or [None]]
+    asked = None if isinstance(rubric, str) and rubric == "calibration" else rubric
+    if debate:
+        return make_panel(members, asked, strategy=debate, rounds=rounds, aggregate=aggregate)
+    if len(members) > 1:
+        return make_panel(members, asked, aggregate=aggregate)
+    if isinstance(members[0], Member):
+        return SingleJudge(members[0], asked or "calibration")
+    if asked:
+        check_rubric(members[0], load_rubric(asked))
+    return members[0]
+
+
+def build_kind(
+    kind: str, judge: Any, *, rubric: RubricSource | None, debate: str | None, aggregate: str, rounds: int
+) -> Judge | PairwiseJudge:
+    """The judge for `knowsim judge`."""
+    if kind not in KINDS:
+        raise unknown_name("kind of judge", kind, KINDS)
+    if isinstance(judge, PairwiseJudge):
         return judge
-    return None if judge == "none" else SingleJudge(Member(judge or default_model), rubric)
+    given = listed(judge or "local")
+    asked = None if rubric is None else load_rubric(rubric)
+    if kind != "score":
+        if debate:
+            raise InputError(f"Judges of the kind {kind!r} cannot debate. Leave out one of the two options.")
+        members = [as_member(one) for one in given]
+        if kind == "pairwise":
+            return PairwiseJudge(members, asked or "calibration")
+        make = FragmentJudge if kind == "fragments" else EvidenceJudge
+        if len(members) > 1:
+            raise InputError(f"A judge of the kind {kind!r} takes one model, not {len(members)}.")
+        given = [make(members[0], asked or "calibration")]
+    built = build_judge(
+        given, default_model="local", rubric=asked, debate=debate, aggregate=aggregate, rounds=rounds
+    )
+    if built is None:
+        raise InputError("There is nothing to do with the judge 'none'. Name a model.")
+    return built

@@ -12,6 +12,7 @@ from knowsim._rubrics.storage import RubricSource
 from knowsim._sync import run_sync
 
 ExpectedCalls = list[tuple[str, Model, int, int, int]]
+MISQUOTED = "The judge's quote does not occur in the turn that it cited."
 
 
 class Failure(NamedTuple):

@@ -62,6 +62,13 @@ def replies(material: Material, criterion: Criterion | None = None) -> list[Line
     return found[-1:] if criterion and criterion.about == "last_reply" else found
 
 
+def up_to(material: Material, turn: int) -> Material:
+    """One turn, with the opening and the turn before it for context."""
+    lines = [line for line in material["lines"] if line["turn"] in (1, turn - 1, turn)]
+    hidden = material["trajectory"][: turn + 1], material["needs"][turn - 1 : turn]
+    return {**material, "lines": lines, "trajectory": hidden[0], "needs": hidden[1]}
+
+
 def occurs(quote: str, turn: int | None, lines: Iterable[Line]) -> bool:
     return any(line["turn"] == turn and quote_occurs(quote, line["content"]) for line in lines)
 

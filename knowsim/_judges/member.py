@@ -11,7 +11,6 @@ from knowsim._records import Score
 from knowsim._rubrics import Criterion
 
 PERSONAS = ("public", "critic", "scientist", "psychologist", "editor")
-PERSONA_PROMPTS = tuple(f"judges/persona_{name}" for name in PERSONAS)
 
 
 @dataclass(frozen=True, init=False)

@@ -22,12 +22,23 @@ def by_needs(criteria: Sequence[Criterion]) -> list[list[Criterion]]:
 
 
 async def rate(
-    member: Member, material: Material, criteria: Sequence[Criterion], remarks: Sequence[Remark] = ()
+    member: Member,
+    material: Material,
+    criteria: Sequence[Criterion],
+    remarks: Sequence[Remark] = (),
+    about: str = "discussion",
 ) -> Rating:
-    """A member's scores on criteria that all have the same `needs`."""
+    """A member's scores on criteria that all have the same `needs`. Remarks are a discussion or evidence."""
     if not replies(material):
         return Rating(unscored(criteria, NO_REPLY))
-    return await (weighed if member.model.embedded else written).rate(member, material, criteria, remarks)
+    return await (weighed if member.model.embedded else written).rate(
+        member, material, criteria, remarks, about
+    )
+
+
+def prompts_of(*members: Member) -> tuple[str, ...]:
+    ways = (weighed if member.model.embedded else written for member in members)
+    return tuple(dict.fromkeys(name for way in ways for name in way.PROMPTS))
 
 
 def rating_calls(member: Member, rubric: Rubric, input_tokens: int, times: int = 1) -> ExpectedCalls:
@@ -39,7 +50,7 @@ def rating_calls(member: Member, rubric: Rubric, input_tokens: int, times: int =
 class SingleJudge(Judge):
     def __init__(self, member: Member, rubric: RubricSource = "calibration") -> None:
         self.member = member
-        self.prompts = weighed.PROMPTS if member.model.embedded else written.PROMPTS
+        self.prompts = prompts_of(member)
         super().__init__(member.name, rubric)
 
     async def ajudge(self, episode: Episode) -> Verdict:

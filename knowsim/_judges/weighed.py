@@ -16,7 +16,7 @@ PROMPTS = ("judges/small_score",)
 
 
 async def rate(
-    member: Member, material: Material, criteria: Sequence[Criterion], remarks: Sequence[Remark]
+    member: Member, material: Material, criteria: Sequence[Criterion], remarks: Sequence[Remark], about: str
 ) -> Rating:
     shown, shortened = excerpt(material)
     rating = Rating(shortened=shortened)

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field, create_model
 
-from knowsim._judges.judge import failure, unscored
+from knowsim._judges.judge import MISQUOTED, failure, unscored
 from knowsim._judges.material import (
     Material,
     background_text,
@@ -22,7 +22,9 @@ from knowsim._records import Score
 from knowsim._rubrics import Criterion
 from knowsim._text import tagged
 
-PROMPTS = tuple(f"judges/{name}" for name in ("system", "score", "cite", "hidden", "misquoted", "discussion"))
+PROMPTS = tuple(
+    f"judges/{name}" for name in ("system", "score", "cite", "hidden", "misquoted", "discussion", "evidence")
+)
 
 
 @lru_cache(maxsize=256)
@@ -45,25 +47,21 @@ def material_text(material: Material, criteria: Sequence[Criterion]) -> str:
     )
 
 
-def discussion_text(remarks: Sequence[Remark]) -> str:
+def remarks_text(tag: str, remarks: Sequence[Remark]) -> str:
     lines = [
-        f"{one.speaker} gave {one.criterion} {one.value:g}: {one.text}"
+        f"{one.speaker} ({one.criterion} = {one.value:g}): {one.text}"
         if one.criterion
         else f"{one.speaker}: {one.text}"
         for one in remarks
     ]
-    said = "\n".join(" ".join(line.split()) for line in lines)
-    return render("judges/discussion", said=tagged("discussion", said)) if remarks else ""
+    return tagged(tag, "\n".join(" ".join(line.split()) for line in lines))
 
 
 async def rate(
-    member: Member, material: Material, criteria: Sequence[Criterion], remarks: Sequence[Remark]
+    member: Member, material: Material, criteria: Sequence[Criterion], remarks: Sequence[Remark], about: str
 ) -> Rating:
-    rating, shown, note = (
-        Rating(),
-        paragraphs(material_text(material, criteria), discussion_text(remarks)),
-        "",
-    )
+    heard = render(f"judges/{about}", said=remarks_text(about, remarks)) if remarks else ""
+    rating, shown, note = Rating(), paragraphs(material_text(material, criteria), heard), ""
     for _ in range(2):
         task = render("judges/score", criteria=criteria_text(criteria))
         cite = render("judges/cite") if any(criterion.cite for criterion in criteria) else ""
@@ -83,7 +81,7 @@ async def rate(
         if not criteria:
             break
         note = render("judges/misquoted", criteria=", ".join(one.id for one in criteria))
-        rating.scores |= unscored(criteria, "The judge's quote does not occur in the turn that it cited.")
+        rating.scores |= unscored(criteria, MISQUOTED)
     return rating
 
 

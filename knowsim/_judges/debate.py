@@ -1,0 +1,175 @@
+"""A panel's graph: read, vote, close the round, then vote again or decide. Its state is plain JSON."""
+
+import operator
+from typing import TYPE_CHECKING, Annotated, Any
+
+from langgraph.graph import END, START, StateGraph
+from langgraph.types import Send
+
+from knowsim._judges.graphs import JudgeInput, JudgeOutput, episode_in, node
+from knowsim._judges.judge import Judge, failure
+from knowsim._judges.material import Material, applicable, material_of
+from knowsim._judges.member import Rating, Remark
+from knowsim._judges.single import by_needs, rate
+from knowsim._judges.votes import Vote, combine, record, split, standing, values
+from knowsim._judges.written import remarks_text
+from knowsim._models import ModelError
+from knowsim._prompts import render
+from knowsim._records import Score
+from knowsim._rubrics import Criterion
+
+if TYPE_CHECKING:
+    from knowsim._judges.panel import Panel
+
+
+class DebateState(JudgeInput, total=False):
+    material: Material
+    round: int
+    # The criteria that this round is about.
+    open: list[str]
+    votes: Annotated[list[Vote], operator.add]
+    summaries: Annotated[list[dict[str, Any]], operator.add]
+    member: str
+    verdict: dict[str, Any]
+
+
+class Debate:
+    def __init__(self, panel: "Panel") -> None:
+        self.panel = panel
+
+    def builder(self) -> Any:
+        graph = StateGraph(DebateState, input_schema=JudgeInput, output_schema=JudgeOutput)
+        speaking = ["vote", "take_turns"] if self.panel.strategy == "one-by-one" else ["vote"]
+        for name in ("read", *speaking, "close_round", "decide"):
+            graph.add_node(name, node(getattr(self, name)))
+        graph.add_edge(START, "read")
+        for name in ("read", "close_round"):
+            graph.add_conditional_edges(name, node(self.route), [*speaking, "decide"])
+        for name in speaking:
+            graph.add_edge(name, "close_round")
+        return graph.add_edge("decide", END)
+
+    async def read(self, state: DebateState) -> DebateState:
+        material = material_of(episode_in(state))
+        return {
+            "material": material,
+            "round": 1,
+            "open": [c.id for c in applicable(self.panel.rubric, material)],
+        }
+
+    async def route(self, state: DebateState) -> Any:
+        if not state["open"]:
+            return "decide"
+        if state["round"] > 1 and self.panel.strategy == "one-by-one":
+            return "take_turns"
+        voters = self.panel.members if state["round"] == 1 else self.panel.speakers
+        return [Send("vote", {**state, "member": name}) for name in voters]
+
+    async def vote(self, state: DebateState) -> DebateState:
+        return {"votes": await self._speak(state["member"], state, state["votes"])}
+
+    async def take_turns(self, state: DebateState) -> DebateState:
+        said: list[Vote] = []
+        for name in self.panel.speakers:
+            said += await self._speak(name, state, state["votes"] + said)
+        return {"votes": said}
+
+    async def close_round(self, state: DebateState) -> DebateState:
+        goes_on = state["round"] < self.panel.rounds
+        disputed = [name for name in state["open"] if goes_on and split(state["votes"], name)]
+        groups = self._groups(disputed) if self.panel.summariser else []
+        summaries = [await self._summarise(group, state) for group in groups]
+        return {"round": state["round"] + 1, "open": disputed, "summaries": summaries}
+
+    async def decide(self, state: DebateState) -> DebateState:
+        panel, votes = self.panel, state["votes"]
+        criteria = [one.id for one in applicable(panel.rubric, state["material"])]
+        scores = {name: combine(votes, name, len(panel.members), panel.aggregate) for name in criteria}
+        about = {
+            "strategy": panel.strategy or "panel",
+            "aggregate": panel.aggregate,
+            "members": [*panel.members],
+        }
+        details: dict[str, Any] = {"debate": about | record(votes, state["summaries"], criteria)}
+        if any(vote["shortened"] for vote in votes):
+            details["shortened"] = True
+        errors = [vote["error"] for vote in votes if scores[vote["criterion"]].value is None]
+        return {"verdict": panel.verdict(scores, errors=errors, details=details).model_dump()}
+
+    def _groups(self, names: list[str]) -> list[list[Criterion]]:
+        return by_needs([one for one in self.panel.rubric.criteria if one.id in names])
+
+    async def _speak(self, name: str, state: DebateState, heard: list[Vote]) -> list[Vote]:
+        member, number = self.panel.members[name], state["round"]
+        if isinstance(member, Judge):
+            verdict = await member.ajudge(episode_in(state))
+            absent = Score(value=None, reason=verdict.error or "It gave no score.")
+            scores = {criterion: verdict.scores.get(criterion, absent) for criterion in state["open"]}
+            return _votes(name, number, Rating(scores, verdict.error, "shortened" in verdict.details))
+        # Without an independent first vote, a member could only echo the others.
+        mine = [one for one in state["open"] if number == 1 or name in standing(heard, one)]
+        votes = []
+        for group in self._groups(mine):
+            remarks = self._remarks(name, group, heard, state["summaries"])
+            votes += _votes(name, number, await rate(member, state["material"], group, remarks))
+        return votes
+
+    def _remarks(
+        self, listener: str, group: list[Criterion], heard: list[Vote], summaries: list[dict[str, Any]]
+    ) -> list[Remark]:
+        """Only talk of this group's criteria is passed on, or the hidden state could leak through it."""
+        if self.panel.summariser:
+            kept = [one for one in summaries if one["needs"] == group[0].needs]
+            return [Remark(f"Summary of round {one['round']}", one["text"]) for one in kept]
+        return self._said(listener, group, heard)
+
+    def _said(self, listener: str, group: list[Criterion], heard: list[Vote]) -> list[Remark]:
+        # Numbers, because judges defer to famous model names.
+        labels = {name: f"Judge {place}" for place, name in enumerate(self.panel.members, 1)} | {
+            listener: "You"
+        }
+        wanted = {criterion.id for criterion in group}
+        return [
+            Remark(labels[vote["member"]], vote["reason"], vote["criterion"], vote["value"])
+            for vote in heard
+            if vote["criterion"] in wanted and vote["value"] is not None
+        ]
+
+    async def _summarise(self, group: list[Criterion], state: DebateState) -> dict[str, Any]:
+        summariser, number = self.panel.summariser, state["round"]
+        assert summariser
+        scores = {one.id: sorted(values(state["votes"], one.id).values()) for one in group}
+        tally = " ".join(
+            f"{name} got {', '.join(f'{v:.2g}' for v in given)}." for name, given in scores.items()
+        )
+        summary: dict[str, Any] = {"round": number, "needs": group[0].needs, "text": tally}
+        if summariser.model.embedded:  # It is too small to summarise faithfully.
+            return summary
+        said = self._said("", group, [vote for vote in state["votes"] if vote["round"] == number])
+        try:
+            prompt = summariser.prompt(render("judges/summarise", said=remarks_text("discussion", said)))
+            return (
+                summary | {"text": await summariser.model.aask(prompt, role="summariser")}
+                if said
+                else summary
+            )
+        except ModelError as error:
+            why = failure(error).reason
+            return summary | {"failed": True, "member": "summariser", "criterion": "", "reason": why}
+
+
+def _votes(member: str, number: int, rating: Rating) -> list[Vote]:
+    return [
+        Vote(
+            round=number,
+            member=member,
+            criterion=criterion,
+            value=score.value,
+            reason=score.reason,
+            turn=score.turn,
+            quote=score.quote,
+            error=rating.error,
+            shortened=rating.shortened,
+        )
+        for criterion, score in rating.scores.items()
+    ]

@@ -1,0 +1,106 @@
+"""A judge that examines each turn in a step of its own, then scores from what it found."""
+
+import operator
+from typing import Annotated, Any
+
+from knowsim._judges.graphs import GraphJudge, JudgeInput, JudgeOutput, episode_in, node
+from knowsim._judges.judge import ExpectedCalls, unscored
+from knowsim._judges.material import Material, applicable, material_of, replies, up_to
+from knowsim._judges.member import Member, Rating, Remark
+from knowsim._judges.single import by_needs, prompts_of, rate, rating_calls
+from knowsim._models import Model
+from knowsim._rubrics import Criterion
+from knowsim._rubrics.storage import RubricSource
+
+_TOKENS_A_TURN = 300
+
+
+class EvidenceState(JudgeInput, total=False):
+    material: Material
+    turn: int
+    found: Annotated[list[dict[str, Any]], operator.add]
+    verdict: dict[str, Any]
+
+
+class EvidenceJudge(GraphJudge):
+    """Steps do not see each other's results, so one that fails or errs cannot spoil the rest."""
+
+    def __init__(self, member: Member, rubric: RubricSource = "calibration") -> None:
+        self.member, self.prompts = member, prompts_of(member)
+        super().__init__(f"evidence ({member.name})", rubric)
+
+    def _build(self) -> Any:
+        from langgraph.graph import END, START, StateGraph
+        from langgraph.types import Send
+
+        async def plan(state: EvidenceState) -> Any:
+            material = state["material"]
+            return [
+                Send("gather", {"material": material, "turn": r["turn"]}) for r in replies(material)
+            ] or "score"
+
+        graph = StateGraph(EvidenceState, input_schema=JudgeInput, output_schema=JudgeOutput)
+        for name, step in (("read", self._read), ("gather", self._gather), ("score", self._score)):
+            graph.add_node(name, node(step))
+        graph.add_edge(START, "read").add_conditional_edges("read", node(plan), ["gather", "score"])
+        return graph.add_edge("gather", "score").add_edge("score", END)
+
+    async def _read(self, state: EvidenceState) -> EvidenceState:
+        return {"material": material_of(episode_in(state))}
+
+    async def _gather(self, state: EvidenceState) -> EvidenceState:
+        material, turn = state["material"], state["turn"]
+        criteria = [
+            one.model_copy(update={"cite": True, "about": "last_reply"})
+            for one in applicable(self.rubric, material)
+            if any(reply["turn"] == turn for reply in replies(material, one))
+        ]
+        found = []
+        for group in by_needs(criteria):
+            rating = await rate(self.member, up_to(material, turn), group)
+            found += [
+                {"step": turn, "criterion": name, **score.model_dump(), "error": rating.error}
+                for name, score in rating.scores.items()
+            ]
+        return {"found": found}
+
+    async def _score(self, state: EvidenceState) -> EvidenceState:
+        material, found = state["material"], state["found"]
+        ratings = [await self._weigh(material, g, found) for g in by_needs(applicable(self.rubric, material))]
+        scores = {name: score for rating in ratings for name, score in rating.scores.items()}
+        details: dict[str, Any] = {
+            "evidence": [{k: v for k, v in one.items() if k != "error"} for one in found]
+        }
+        if any(rating.shortened for rating in ratings):
+            details["shortened"] = True
+        errors = [rating.error for rating in ratings]
+        errors += [one["error"] for one in found if scores[one["criterion"]].value is None]
+        return {"verdict": self.verdict(scores, errors=errors, details=details).model_dump()}
+
+    async def _weigh(self, material: Material, group: list[Criterion], found: list[dict[str, Any]]) -> Rating:
+        remarks, ready, lost = [], [], {}
+        for criterion in group:
+            steps = [one for one in found if one["criterion"] == criterion.id]
+            good = [one for one in steps if one["value"] is not None]
+            if steps and not good:
+                lost |= unscored([criterion], f"No step found evidence. {steps[0]['reason']}")
+                continue
+            ready.append(criterion)
+            remarks += [
+                Remark(f"Turn {one['step']}", f'{one["reason"]} "{one["quote"]}"', criterion.id, one["value"])
+                for one in good
+            ]
+        rating = await rate(self.member, material, ready, remarks, "evidence") if ready else Rating()
+        rating.scores |= lost
+        return rating
+
+    def settings(self) -> dict[str, Any]:
+        return self.member.settings() | super().settings()
+
+    def models(self) -> list[Model]:
+        return [self.member.model]
+
+    def expected_calls(self, input_tokens: int) -> ExpectedCalls:
+        turns = max(1, input_tokens // _TOKENS_A_TURN)
+        steps = rating_calls(self.member, self.rubric, min(input_tokens, 3 * _TOKENS_A_TURN), turns)
+        return steps + rating_calls(self.member, self.rubric, input_tokens + 80 * turns)

@@ -1,0 +1,56 @@
+"""What the judges that are LangGraph graphs share."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Coroutine
+from functools import cached_property
+from typing import Any, TypedDict
+
+from knowsim._errors import InputError
+from knowsim._judges.judge import Judge
+from knowsim._models import as_messages
+from knowsim._records import Episode, Verdict
+from knowsim._sync import run_sync
+
+
+class JudgeInput(TypedDict, total=False):
+    """An episode (or its JSON), or just the messages of a conversation."""
+
+    episode: Any
+    messages: list[Any]
+
+
+class JudgeOutput(TypedDict):
+    verdict: dict[str, Any]
+
+
+def episode_in(state: JudgeInput) -> Episode:
+    if state.get("episode") is not None:
+        return Episode.model_validate(state["episode"])
+    if "messages" not in state:
+        raise InputError("A judge's graph needs `episode` or `messages` in its input.")
+    return Episode.model_validate({"id": "", "messages": as_messages(state["messages"])})
+
+
+def node(step: Callable[[Any], Coroutine[Any, Any, Any]]) -> Any:
+    """A step that works under both `invoke` and `ainvoke`."""
+    from langchain_core.runnables import RunnableLambda
+
+    return RunnableLambda(lambda state: run_sync(step(state)), afunc=step, name=step.__name__)
+
+
+class GraphJudge(Judge):
+    @abstractmethod
+    def _build(self) -> Any: ...
+
+    @cached_property
+    def graph(self) -> Any:
+        """The compiled graph: `episode` or `messages` in, `verdict` (as JSON) out."""
+        return self._build().compile(checkpointer=False, name="judge")
+
+    async def ajudge(self, episode: Episode) -> Verdict:
+        # Set here, because an enclosing graph would pass down its own limit.
+        result = await self.graph.ainvoke({"episode": episode}, {"recursion_limit": 25})
+        return Verdict(**result["verdict"])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "graph"}

@@ -1,0 +1,157 @@
+"""Which of two conversations is better, asked in both orders because judges favour a position."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field, create_model
+
+from knowsim._errors import InputError
+from knowsim._judges import weighed
+from knowsim._judges.judge import ExpectedCalls, failure
+from knowsim._judges.material import Material, applicable, material_of, replies
+from knowsim._judges.member import Member, criteria_text
+from knowsim._judges.panel import by_name
+from knowsim._judges.single import NO_REPLY, by_needs, rating_calls
+from knowsim._judges.written import material_text
+from knowsim._models import Model, ModelError
+from knowsim._prompts import prompt_hash, render
+from knowsim._records import Episode
+from knowsim._rubrics import Criterion, load_rubric
+from knowsim._rubrics.storage import RubricSource
+from knowsim._sync import run_sync
+from knowsim._text import tagged
+
+Winner = Literal["a", "b", "tie"]
+_PROMPTS = ("judges/system", "judges/compare", "judges/hidden", "judges/small_compare")
+
+
+class Ballot(BaseModel):
+    """One member's choices: with `a` shown first, and with `b` shown first. None is a failed call."""
+
+    member: str
+    a_first: Winner | None
+    b_first: Winner | None
+    reasons: list[str]
+
+
+class Preference(BaseModel):
+    """One criterion. A member whose two choices differ counts as a tie, and lowers `consistency`."""
+
+    winner: Winner | None
+    consistency: float | None
+    ballots: list[Ballot]
+
+
+class Comparison(BaseModel):
+    format_version: Literal[1] = 1
+    a: str
+    b: str
+    judge: str
+    rubric: str
+    rubric_version: int
+    rubric_hash: str
+    prompt_hash: str
+    preferences: dict[str, Preference]
+    error: str | None = None
+    shortened: bool = False
+
+
+class Choice(BaseModel):
+    reason: str
+    better: Literal["first", "second", "tie"]
+
+
+@lru_cache(maxsize=256)
+def _form(names: tuple[str, ...]) -> type[BaseModel]:
+    fields: dict[str, Any] = {f"c{index}": (Choice, Field(alias=name)) for index, name in enumerate(names)}
+    return create_model("Comparison", **fields)
+
+
+class PairwiseJudge:
+    """Compares two episodes. Several members decide by majority."""
+
+    def __init__(self, members: Sequence[Member], rubric: RubricSource = "calibration") -> None:
+        if not members:
+            raise InputError("A pairwise judge needs at least one member.")
+        self.members: dict[str, Member] = by_name(members)
+        self.name, self.rubric = f"pairwise ({', '.join(self.members)})", load_rubric(rubric)
+        self._stamp: dict[str, Any] = {
+            "rubric": self.rubric.name,
+            "rubric_version": self.rubric.version,
+            "rubric_hash": self.rubric.hash,
+            "prompt_hash": prompt_hash(*_PROMPTS),
+        }
+
+    async def acompare(self, a: Episode, b: Episode) -> Comparison:
+        first, second = material_of(a), material_of(b)
+        result = Comparison(a=a.id, b=b.id, judge=self.name, preferences={}, **self._stamp)
+        criteria = [one for one in applicable(self.rubric, first) if one in applicable(self.rubric, second)]
+        ballots: dict[str, list[Ballot]] = {one.id: [] for one in criteria}
+        for name, member in self.members.items():
+            for group in by_needs(criteria):
+                forward = await _choose(member, first, second, group, result)
+                backward = await _choose(member, second, first, group, result)
+                for criterion, (one, why), (other, why_too) in zip(group, forward, backward, strict=True):
+                    ballot = Ballot(
+                        member=name, a_first=_A_FIRST[one], b_first=_B_FIRST[other], reasons=[why, why_too]
+                    )
+                    ballots[criterion.id].append(ballot)
+        result.preferences = {name: _preference(cast) for name, cast in ballots.items()}
+        if all(one.winner for one in result.preferences.values()):
+            result.error = None
+        return result
+
+    def compare(self, a: Episode, b: Episode) -> Comparison:
+        """The blocking form of `acompare`."""
+        return run_sync(self.acompare(a, b))
+
+    def settings(self) -> dict[str, Any]:
+        return {"name": self.name, "members": [one.settings() for one in self.members.values()]} | self._stamp
+
+    def models(self) -> list[Model]:
+        return [member.model for member in self.members.values()]
+
+    def expected_calls(self, input_tokens: int) -> ExpectedCalls:
+        return [
+            row for one in self.members.values() for row in rating_calls(one, self.rubric, input_tokens, 2)
+        ]
+
+
+_A_FIRST: dict[str | None, Winner | None] = {"first": "a", "second": "b", "tie": "tie", None: None}
+_B_FIRST: dict[str | None, Winner | None] = _A_FIRST | {"first": "b", "second": "a"}
+
+
+async def _choose(
+    member: Member, first: Material, second: Material, criteria: list[Criterion], result: Comparison
+) -> list[tuple[str | None, str]]:
+    if not (replies(first) and replies(second)):
+        return [(None, NO_REPLY)] * len(criteria)
+    try:
+        if member.model.embedded:
+            picks = [await weighed.better(member, first, second, one) for one in criteria]
+            result.shortened |= any(shortened for _, shortened in picks)
+            return [(pick, "") for pick, _ in picks]
+        task = render(
+            "judges/compare",
+            first=tagged("first", material_text(first, criteria).replace("<second", "‹second")),
+            second=tagged("second", material_text(second, criteria).replace("<first", "‹first")),
+            criteria=criteria_text(criteria),
+        )
+        form = _form(tuple(one.id for one in criteria))
+        answer = await member.model.aask(member.prompt(task), schema=form, role="judge")
+        return [(choice.better, choice.reason) for _, choice in answer]
+    except ModelError as error:
+        reason, retry = failure(error)
+        result.error = result.error or retry
+        return [(None, reason)] * len(criteria)
+
+
+def _preference(ballots: list[Ballot]) -> Preference:
+    whole = [one for one in ballots if one.a_first and one.b_first]
+    if 2 * len(whole) < len(ballots):
+        return Preference(winner=None, consistency=None, ballots=ballots)
+    steady = Counter(one.a_first for one in whole if one.a_first == one.b_first)
+    winner: Winner = "tie" if steady["a"] == steady["b"] else "a" if steady["a"] > steady["b"] else "b"
+    return Preference(winner=winner, consistency=steady.total() / len(whole), ballots=ballots)

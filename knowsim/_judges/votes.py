@@ -1,0 +1,90 @@
+"""From members' votes to one score, and to the record of who said what."""
+
+from collections import Counter
+from collections.abc import Sequence
+from statistics import fmean, median
+from typing import Any, TypedDict
+
+from knowsim._records import Score
+
+AGGREGATES = ("mean", "median", "vote")
+
+
+class Vote(TypedDict):
+    """One member on one criterion in one round. With no value, the member failed and `reason` says how."""
+
+    round: int
+    member: str
+    criterion: str
+    value: float | None
+    reason: str
+    turn: int | None
+    quote: str
+    error: str | None
+    shortened: bool
+
+
+def whole(value: float) -> int:
+    """The nearest score on the scale. Halves go down, as in `Criterion.passes`."""
+    return -int((0.5 - value) // 1)
+
+
+def standing(votes: Sequence[Vote], criterion: str) -> dict[str, Vote]:
+    """Each member's latest score. One who fails in a later round keeps the score that they had."""
+    return {v["member"]: v for v in votes if v["criterion"] == criterion and v["value"] is not None}
+
+
+def values(votes: Sequence[Vote], criterion: str) -> dict[str, float]:
+    return {name: vote["value"] or 0.0 for name, vote in standing(votes, criterion).items()}
+
+
+def split(votes: Sequence[Vote], criterion: str) -> bool:
+    return len(set(map(whole, values(votes, criterion).values()))) > 1
+
+
+def combine(votes: Sequence[Vote], criterion: str, members: int, aggregate: str) -> Score:
+    """The panel's score, with the reason and quote of the member nearest to it."""
+    given = values(votes, criterion)
+    if 2 * len(given) < members:
+        why = next(v["reason"] for v in votes if v["criterion"] == criterion and v["value"] is None)
+        return Score(value=None, reason=f"Only {len(given)} of {members} judges gave a score. {why}")
+    if aggregate == "vote":
+        (value, most), *rest = Counter(float(whole(one)) for one in given.values()).most_common()
+        if rest and rest[0][1] == most:
+            return Score(value=None, reason=f"The vote was tied between {value:g} and {rest[0][0]:g}.")
+    else:
+        value = (fmean if aggregate == "mean" else median)(given.values())
+    nearest = standing(votes, criterion)[min(given, key=lambda name: abs(given[name] - value))]
+    reason = f"The {aggregate} of {len(given)} of {members} judges. {nearest['member']}: {nearest['reason']}"
+    return Score(value=value, reason=reason, turn=nearest["turn"], quote=nearest["quote"])
+
+
+def record(votes: Sequence[Vote], summaries: Sequence[dict[str, Any]], criteria: list[str]) -> dict[str, Any]:
+    """The debate as a viewer shows it. docs/judges.md describes this shape."""
+    first = {name: values([vote for vote in votes if vote["round"] == 1], name) for name in criteria}
+    final = {name: values(votes, name) for name in criteria}
+    shown = ("member", "criterion", "value", "reason", "turn", "quote")
+    return {
+        "rounds": [
+            {
+                "round": number,
+                "votes": [{key: dict(v)[key] for key in shown} for v in votes if v["round"] == number],
+                "summary": "\n".join(one["text"] for one in summaries if one["round"] == number),
+            }
+            for number in sorted({vote["round"] for vote in votes})
+        ],
+        "first_votes": first,
+        "final_votes": final,
+        "moved": [
+            {"member": member, "criterion": name, "from": value, "to": final[name][member]}
+            for name in criteria
+            for member, value in first[name].items()
+            if whole(value) != whole(final[name][member])
+        ],
+        "agreed": {name: len(final[name]) > 1 and not split(votes, name) for name in criteria},
+        "failures": [
+            {key: dict(vote)[key] for key in ("round", "member", "criterion", "reason")}
+            for vote in [*votes, *summaries]
+            if vote.get("failed") or ("value" in vote and vote["value"] is None)
+        ],
+    }

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import random
 import time
+import traceback
 import uuid
 from collections.abc import Callable
 from dataclasses import replace
@@ -36,6 +37,10 @@ class Empty(ValueError):
     """The reply has no text."""
 
 
+class Declined(ValueError):
+    """The reply refuses in plain words, which asking again sometimes cures."""
+
+
 class Attempts:
     """The tries of one call, and what they used."""
 
@@ -63,7 +68,8 @@ class Attempts:
             except ValueError as rejection:
                 self._failures += 1
                 if self._failures >= self._most:
-                    self._fail("unparseable", f"no valid reply in {self._failures} tries. {rejection}")
+                    kind: ErrorKind = "refused" if isinstance(rejection, Declined) else "unparseable"
+                    self._fail(kind, f"no valid reply in {self._failures} tries. {rejection}")
                 request = self._amend(asked, request, rejection)
                 if isinstance(rejection, Empty) and self._backend.remote and self._failures > 1:
                     await asyncio.sleep(_back_off(self._failures - 1))
@@ -82,6 +88,8 @@ class Attempts:
         # Only a change that worked is remembered, so one bad request cannot degrade the rest.
         backend.quirks |= self._quirks - {LIMIT_SIZE}
         self._count(request, completion)
+        if not completion.text.isascii():  # Half of a surrogate pair could not be saved.
+            completion.text = completion.text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         return completion
 
     async def _recover(self, fault: Fault) -> None:
@@ -135,7 +143,10 @@ class Attempts:
     def _fail(
         self, kind: ErrorKind, why: str, suffix: str = "", cause: BaseException | None = None
     ) -> NoReturn:
-        why = redact(why, self._backend.secrets)[:600]
+        secrets = self._backend.secrets
+        if cause and (trace := "".join(traceback.format_exception(cause))) != redact(trace, secrets):
+            cause = None
+        why = redact(why, secrets)[:600]
         raise ModelError(kind, f"{self._backend.name}: {why}{suffix}") from cause
 
 

@@ -2,24 +2,47 @@
 
 import asyncio
 import atexit
+import ipaddress
 import os
+import ssl
 from collections.abc import AsyncGenerator
 from contextlib import suppress
-from typing import Any
-from weakref import WeakKeyDictionary
+from functools import cache
+from urllib.parse import urlsplit
 
-_POOL_SIZE = 4096
+
+@cache
+def tls_context() -> ssl.SSLContext:
+    import certifi
+
+    context = ssl.create_default_context()
+    context.load_verify_locations(certifi.where())  # Some Python builds come with no authorities.
+    return context
+
+
+def proxy_for(url: str) -> str | None:
+    """The proxy that the environment sets for a URL. This machine is always reached directly."""
+    parts = urlsplit(url)
+    with suppress(ValueError):
+        address = ipaddress.ip_address(parts.hostname or "")
+        if address.is_loopback or address.is_unspecified:
+            return None
+    from urllib.request import getproxies, proxy_bypass
+
+    if parts.hostname == "localhost" or proxy_bypass(parts.netloc):
+        return None
+    proxies = getproxies()
+    proxy = proxies.get(parts.scheme) or proxies.get("all")
+    return proxy if not proxy or "://" in proxy else f"http://{proxy}"
 
 
 class Pool:
     def __init__(self) -> None:
-        import httpx2
-        import openai
+        import aiohttp
 
-        limits = httpx2.Limits(max_connections=_POOL_SIZE, keepalive_expiry=15)
-        self.http = openai.DefaultAioHttpClient(limits=limits, follow_redirects=False)
-        # Each endpoint's configured client.
-        self.clients: WeakKeyDictionary[object, Any] = WeakKeyDictionary()
+        # Concurrency is the limiter's job. Servers commonly drop an idle connection after 5 s.
+        connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=4)
+        self.http = aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
         self.lifetime = self._until_loop_ends()
 
     async def _until_loop_ends(self) -> AsyncGenerator[None, None]:
@@ -29,7 +52,7 @@ class Pool:
         finally:
             for loop in [loop for loop, pool in list(_pools.items()) if pool is self]:
                 del _pools[loop]
-            await self.http.aclose()
+            await self.http.close()
 
 
 _pools: dict[asyncio.AbstractEventLoop, Pool] = {}
@@ -56,7 +79,7 @@ def _close_the_rest() -> None:
             if loop.is_running():
                 asyncio.run_coroutine_threadsafe(close_clients(), loop).result(timeout=2)
             elif loop.is_closed():
-                asyncio.run(pool.http.aclose())
+                asyncio.run(pool.http.close())
             else:
                 loop.run_until_complete(close_clients())
 

@@ -18,8 +18,11 @@ SYSTEM_ROLE, ROLE_ORDER = "roles:system", "roles:order"
 # The limit is too large for this request. Unlike the others, this is not remembered.
 LIMIT_SIZE = "limit:size"
 
-_FORMAT = re.compile(
-    r"response[_ ]?format|json[_ ]?(schema|object|mode)|structured output|grammar|schema", re.I
+_FORMAT = re.compile(r"response[_ ]?format|json[_ ]?(schema|object|mode)|structured output|grammar", re.I)
+_NO_SUCH_FIELD = re.compile(
+    r"extra[ _](forbidden|inputs|fields)|any form|(unknown|unrecogni[sz]ed|unexpected)[ _](request )?"
+    r"(field|param|arg|key|name|prop)",
+    re.I,
 )
 _SYSTEM = re.compile(r"(system|developer)\W{1,3}(role|message|prompt|instruction)|role.{0,80}system", re.I)
 _ORDER = re.compile(
@@ -28,7 +31,8 @@ _ORDER = re.compile(
     re.I,
 )
 _REJECTION = re.compile(
-    r"support|unknown|unrecogni|unexpected|invalid|not (allowed|permitted|enabled)|must|fail(ed)? to (parse|conv)",
+    r"support|unknown|unrecogni|unexpected|invalid|not (allowed|permitted|enabled)|must"
+    r"|fail(ed)? to (parse|conv)",
     re.I,
 )
 _TOO_LARGE = re.compile(r"too (large|big|high)|at most|less than|exceed|greater than|<=|>|range", re.I)
@@ -96,11 +100,11 @@ def _find_quirks(fault: Fault, sent: Shaped) -> set[str]:
     settings = sent.params.keys() - {"response_format"}
     if fault.param in settings:
         return {fault.param}
-    form = _next_format(sent, text)
+    form = _next_format(sent, fault)
     if form and _FORMAT.search(text):
         return form
-    if named := [name for name in settings if _position(name, text) >= 0]:
-        return {min(named, key=lambda name: _position(name, text))}
+    if named := _first_named(settings, text):
+        return named
     misordered = alternate(sent.messages, keep_system=True) != sent.messages
     has_system = any(message["role"] == "system" for message in sent.messages)
     if misordered and _ORDER.search(text):
@@ -108,6 +112,8 @@ def _find_quirks(fault: Fault, sent: Shaped) -> set[str]:
     if has_system and (_SYSTEM.search(text) or _ORDER.search(text)):
         return {SYSTEM_ROLE}
     if plain_rejection and fault.kind == "unavailable":
+        if named := _first_named(settings, fault.details):
+            return named
         # The server does not say what it dislikes, so try the changes that lose nothing.
         if form:
             return form
@@ -116,16 +122,21 @@ def _find_quirks(fault: Fault, sent: Shaped) -> set[str]:
     return set()
 
 
-def _position(name: str, text: str) -> int:
-    found = re.search(rf"(?<!\w){re.escape(name).replace('_', '[_ ]?')}(?!\w)", text, re.I)
-    return found.start() if found else -1
+def _first_named(names: set[str], text: str) -> set[str]:
+    """The parameter that a complaint names first. Later ones are usually advice."""
+    found = {re.search(rf"(?<!\w){re.escape(n).replace('_', '[_ ]?')}(?!\w)", text, re.I): n for n in names}
+    places = sorted((match.start(), name) for match, name in found.items() if match)
+    return {name for _, name in places[:1]}
 
 
-def _next_format(sent: Shaped, text: str) -> set[str]:
+def _next_format(sent: Shaped, fault: Fault) -> set[str]:
     if "response_format" not in sent.params:
         return set()
     # "response_format is not supported" rules out JSON mode too; a complaint about the schema does not.
-    whole = re.search(r"response[_ ]?format", text, re.I) and not re.search("schema|type|json", text, re.I)
+    text = f"{fault.param} {fault.message}"
+    whole = re.search(r"response[_ ]?format(?![.\[]\w)", text, re.I) and (
+        _NO_SUCH_FIELD.search(text) or not re.search("schema|type|json", text, re.I)
+    )
     if whole or sent.params["response_format"].get("type") == "json_object":
         return {JSON_SCHEMA, JSON_MODE}
     return {JSON_SCHEMA}
@@ -136,6 +147,8 @@ def _limit_too_large(fault: Fault, text: str, sent: Shaped) -> bool:
         return False
     if split := _SPLIT.search(text):
         return int(split[2]) < int(split[1])
+    if _NO_SUCH_FIELD.search(text):
+        return False
     if fault.kind == "context_overflow":
-        return bool(re.search(r"max_(completion_)?tokens\W* is too large", text))
+        return bool(re.search(r"max_(completion_)?tokens\W* (is too large|must be less)", text))
     return fault.kind == "unavailable" and bool(re.search(r"max_\w*tokens", text) and _TOO_LARGE.search(text))

@@ -1,27 +1,35 @@
 """An OpenAI-compatible server.
 
-ChatOpenAI configures the client, once. Requests are then posted raw through it, since its own call path
-costs several times the CPU and hides refusals, empty bodies and errors sent with status 200.
+Requests are posted directly. ChatOpenAI costs several times the CPU, and hides refusals, empty bodies and
+errors sent with status 200.
 """
 
 import asyncio
 import base64
 import json
 import os
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from knowsim._errors import InputError
 from knowsim._models.backend import Attempt, Backend, Completion, Request
-from knowsim._models.clients import current_pool
+from knowsim._models.clients import current_pool, proxy_for, tls_context
 from knowsim._models.dialect import NEW_LIMIT, adapt, shape
 from knowsim._models.faults import Fault, classify, redact
 from knowsim._models.limits import limiter_for
 from knowsim._models.messages import text_of
-from knowsim._models.replies import ending_of
+from knowsim._models.replies import ending_of, refusal_in
 
-_CONNECT_SECONDS = 4.0
-_HARMLESS_HEADERS = ("accept", "content-type", "user-agent")
+_FIRST_CONNECT_SECONDS = 4.0
+_LARGEST_BODY = 32 * 2**20
+_OPENAI_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
+
+
+class Response(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    content: bytes
 
 
 def openai_url() -> str:
@@ -43,97 +51,66 @@ class Endpoint(Backend):
         self.url = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}"
         super().__init__(f"openai:{model}" if openai else f"{model}@{self.url}", limiter_for(self.url))
         self.listing = (model, "openai" if openai else self.url)
-        self._model, self._key, self._timeout, self._params, self._openai = (
-            model,
-            key,
-            timeout,
-            params,
-            openai,
-        )
-        self._query = dict(parse_qsl(parts.query))
-        self._authorization = f"Bearer {key}" if key else None
+        self._model, self._timeout, self._params = model, timeout, params
+        self._query = f"?{parts.query}" if parts.query else ""
+        self._proxy = proxy_for(self.url)
+        self._headers = {"Content-Type": "application/json", "User-Agent": "knowsim"}
         login = [unquote(parts.username or ""), unquote(parts.password or "")]
         token = base64.b64encode(":".join(login).encode()).decode() if any(login) else ""
-        if token and not key:
-            self._authorization = f"Basic {token}"
-        hidden = [value for value in (*login, *self._query.values()) if len(value) >= 4]
+        if key or token:
+            self._headers["Authorization"] = f"Bearer {key}" if key else f"Basic {token}"
+        if openai:
+            self._headers |= {
+                name: os.environ[var] for name, var in _OPENAI_HEADERS.items() if os.getenv(var)
+            }
+        hidden = [value for value in (*login, *dict(parse_qsl(parts.query)).values()) if len(value) >= 4]
         self.secrets = (key or "", token, *hidden)
         self._has_answered = False
 
-    def _configure(self, http: Any) -> tuple[Any, dict[str, Any]]:
-        import openai
-        from langchain_openai import ChatOpenAI
-        from pydantic import SecretStr
-
-        async def key() -> str:
-            return self._key or "none"
-
-        client = ChatOpenAI(
-            model=self._model,
-            base_url=self.url,
-            api_key=SecretStr(self._key or "none"),
-            default_query=self._query or None,
-            timeout=openai.Timeout(None, connect=_CONNECT_SECONDS),
-            max_retries=0,
-            use_responses_api=False,
-            openai_proxy=None,
-            http_async_client=http,
-        ).root_async_client
-        if self._openai:
-            return client, {}
-        # The SDK fills headers from OPENAI_* variables, and those are for OpenAI alone.
-        unwanted = [name for name in client.default_headers if name.lower() not in _HARMLESS_HEADERS]
-        headers: dict[str, Any] = {
-            name: openai.Omit() for name in unwanted if name.lower() != "authorization"
-        }
-        return client, {"headers": {**headers, "Authorization": self._authorization or openai.Omit()}}
-
-    async def _send(self, path: str, body: dict[str, Any] | None, timeout: float) -> Any:
-        import httpx2
-        import openai
-
-        pool = await current_pool()
-        if (configured := pool.clients.get(self)) is None:
-            configured = pool.clients[self] = self._configure(pool.http)
-        client, options = configured
-        try:
-            async with asyncio.timeout(timeout):
-                if body is None:
-                    response = await client.get(path, cast_to=httpx2.Response, options=options)
-                else:
-                    content = json.dumps(body).encode()
-                    response = await client.post(
-                        path, cast_to=httpx2.Response, content=content, options=options
-                    )
-        except openai.APIStatusError as error:
-            response = error.response
-        except TimeoutError:
-            raise Fault("unavailable", f"no reply within {timeout:g} s", passing=True) from None
-        except Exception as error:
-            raise self._connection_fault(error) from None
-        self._has_answered = True
-        return response
-
-    def _connection_fault(self, error: BaseException) -> Fault:
+    async def _send(self, path: str, body: dict[str, Any] | None, timeout: float) -> Response:
         import aiohttp
 
-        causes = [error]
-        while causes[-1].__cause__ is not None:
-            causes.append(causes[-1].__cause__)
-        never_connected = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError)
-        failed = next((cause for cause in causes if isinstance(cause, never_connected)), None)
-        if failed is None:
-            return Fault("unavailable", f"the connection broke ({type(causes[-1]).__name__})", passing=True)
-        why = str(causes[-1]) or "timed out"
-        fault = Fault("unavailable", f"cannot connect ({why}). Is the server running?", passing=True)
-        fault.unreachable = not self._has_answered
-        return fault
+        http = (await current_pool()).http
+        connect = None if self._has_answered else _FIRST_CONNECT_SECONDS
+        try:
+            async with (
+                asyncio.timeout(timeout),
+                http.request(
+                    "GET" if body is None else "POST",
+                    self.url + path + self._query,
+                    data=None if body is None else json.dumps(body).encode(),
+                    headers=self._headers,
+                    allow_redirects=False,  # A key must not follow one.
+                    proxy=self._proxy,
+                    ssl=tls_context() if self.url.startswith("https") else True,
+                    timeout=aiohttp.ClientTimeout(sock_connect=connect),
+                ) as response,
+            ):
+                self._has_answered = True
+                content = bytearray()
+                while chunk := await response.content.readany():
+                    content += chunk
+                    if len(content) > _LARGEST_BODY:
+                        raise Fault("unavailable", f"the response is over {_LARGEST_BODY // 2**20} MB")
+                return Response(response.status, response.headers, bytes(content))
+        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.InvalidURL) as error:
+            why = "timed out" if isinstance(error, TimeoutError) else getattr(error, "os_error", "bad URL")
+            fault = Fault("unavailable", f"cannot connect ({why}). Is the server running?", passing=True)
+            fault.unreachable = not self._has_answered
+            raise fault from None
+        except TimeoutError:
+            raise Fault("unavailable", f"no reply within {timeout:g} s", passing=True) from None
+        except aiohttp.ClientHttpProxyError as error:
+            raise classify(error.status, f"the proxy refused: {error.message}") from None
+        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
+            why = f"the connection broke ({type(error).__name__})"
+            raise Fault("unavailable", why, passing=True) from None
 
     async def prepare(self) -> None:
         # Any answer will do, and so will a slow one: many servers do not list their models.
         for last in (False, True):
             try:
-                await self._send("/models", None, _CONNECT_SECONDS + 1)
+                await self._send("/models", None, _FIRST_CONNECT_SECONDS + 1)
             except Fault as fault:
                 if fault.unreachable and last:
                     raise InputError(redact(f"{self.name}: {fault.message}", self.secrets)) from None
@@ -158,8 +135,8 @@ class Endpoint(Backend):
         return completion
 
 
-def _read(response: Any) -> Completion:
-    status = response.status_code
+def _read(response: Response) -> Completion:
+    status = response.status
     try:
         body = json.loads(response.content)
     except (ValueError, RecursionError):
@@ -167,7 +144,7 @@ def _read(response: Any) -> Completion:
             raise Fault(
                 "unavailable", "the response was empty, cut short or not JSON", passing=True
             ) from None
-        body = response.text
+        body = response.content[:20_000].decode("utf-8", "replace")
     if status >= 300 or not isinstance(body, dict) or body.get("error"):
         raise classify(status, body, response.headers)
     choices = body.get("choices")
@@ -179,9 +156,10 @@ def _read(response: Any) -> Completion:
     if choice.get("error"):
         raise classify(status, choice["error"], response.headers)
     message, usage = _mapping(choice.get("message")), _mapping(body.get("usage"))
-    refusal = text_of(message.get("refusal"))
+    content = message.get("content")
+    refusal = refusal_in(message, content)
     return Completion(
-        text_of(message.get("content")) or refusal,
+        json.dumps(content) if isinstance(content, dict) else text_of(content) or refusal,
         "refusal" if refusal else ending_of(choice.get("finish_reason")),
         _count(usage.get("prompt_tokens")),
         _count(usage.get("completion_tokens")),

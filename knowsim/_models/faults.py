@@ -5,6 +5,7 @@ import os
 import re
 import time
 from collections.abc import Iterable, Mapping
+from datetime import UTC
 from email.utils import parsedate_to_datetime
 from typing import Any
 
@@ -26,6 +27,7 @@ class Fault(Exception):
         status: int = 0,
         wait: float | None = None,
         param: str = "",
+        details: str = "",
     ) -> None:
         super().__init__(message)
         self.kind = kind
@@ -34,6 +36,8 @@ class Fault(Exception):
         self.status = status
         self.wait = wait
         self.param = param
+        # The whole error, which may name what its message does not.
+        self.details = details
         # Set when a change to the request may cure it: the quirks to try next.
         self.quirks: frozenset[str] | None = None
         # Set when the server has never answered, which most likely means a wrong address.
@@ -45,51 +49,70 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 
 _OVERFLOW = _any_of(
-    r"context[ _-]?(length|size|window|limit|overflow)",
-    r"(prompt|input|messages?|conversation|request)\b.{0,30}\btoo (long|large)",
-    r"too many (input |prompt )?tokens",
-    r"(input|prompt).{0,40}(exceeds?|longer than).{0,40}(maximum|limit|tokens)",
+    r"context[ _-]?(length|size|window|limit|overflow)|exceeds? (the )?(model's |available )?context\b",
+    r"(prompt|input|messages?|conversation|request)\b"
+    r"(?!.{0,30}\b(took|tak|wait|ran\b)).{0,30}\btoo (long|large)",
+    r"(request|prompt|input)_too_(long|large)|string_above_max_length",
+    r"too many (input |prompt |total )?tokens",
+    r"(input|prompt).{0,40}(exceed|longer than).{0,40}(maximum|token|length)",
     r"max(imum)?[ _](model|seq(uence)?|prompt|input)[ _]len",
     r"inputs.{0,40}must (be <=|have less than)",
-    r"reduce the length of the (messages|prompt)",
+    r"reduce the length of the (messages|prompt)|exceeded model token limit",
 )
 _FILTERED = _any_of(
-    r"content[ _-]?(filter|policy|management|moderation)",
-    r"ResponsibleAIPolicy|prohibited[ _]content|data_inspection_failed|guardrail",
+    r"content[ _-]?(filter|policy|management|moderation)|block_?reason|inappropriate content",
+    r"ResponsibleAIPolicy|prohibited[ _]content|data_?inspection_?failed|guardrail|content exists risk",
     r"(blocked|flagged|rejected|violat).{0,60}(safety|moderation|usage polic)",
     r"(safety|moderation).{0,60}(block|flag|reject)",
 )
-_SPENT = _any_of(
+# Words that leave no doubt, even beside a Retry-After header.
+_BROKE = _any_of(
     r"insufficient[ _](quota|funds|credits?|balance)|billing[ _](hard[ _]limit|not[ _]active)",
-    r"(credits?|balance|funds)\b.{0,40}(too low|spent|exhausted|depleted|insufficient|run out|used up)",
-    r"\b(no|out of|more|enough) (credits?|funds)|payment required",
-    r"(spend(ing)?|budget).{0,30}(limit|cap|exceeded)|budget_exceeded",
+    r"quotaId\W+\w*PerDay|arrearage",
 )
-_QUOTA = _any_of(r"exceeded your current quota|usage limit", r"per[ _-]?(day|month)|daily|monthly")
-_BRIEF = _any_of(r"per[ _-]?(min|sec)|\b[RT]PM\b|concurren")
+_SPENT = _any_of(
+    r"(credits?|balance|funds)\b.{0,40}(too low|spent|exhausted|depleted|insufficient|run out|used up|empty)",
+    r"\b(no|out of|requires more|enough|all( of)? (your|its|available)) (credits?|funds)|payment required",
+    r"(spend(ing)?|billing)[ _](limit|cap)|budget.{0,15}(exceeded|exhausted)|exceeded.{0,15}budget",
+)
+_QUOTA = _any_of(
+    r"exceeded your current quota|usage limit|key limit exceeded", r"per[ _-]?(day|month)|daily|monthly"
+)
+_BRIEF = _any_of(r"(per[ _-]?|/|this )(min|sec)|\b[RT]PM\b|concurren")
 _THROTTLED = _any_of(r"rate[ _-]?limit|too many requests|throttl")
 _BAD_KEY = _any_of(
     r"(invalid|incorrect|missing|expired|wrong|no)[ _](x-)?api[ _-]?key|authentication[ _](error|failed)",
     r"api[ _-]?key.{0,20}(invalid|not valid|expired|missing|not recogni)|unauthori[sz]ed|unauthenticated",
+    r"(invalid|expired) (access |bearer |auth )token|invalid credentials",
 )
 _NO_MODEL = _any_of(
-    r"model.{0,80}(not[ _]found|not exist|decommissioned)|DeploymentNotFound",
-    r"(unknown|invalid|no such|not a valid)[ _]model|no model named",
+    r"model.{0,80}(not[ _]found|not exist|n't exist|decommissioned)|DeploymentNotFound",
+    r"(unknown|invalid|no such|not a valid)[ _]model|no model named|model identifier is invalid",
 )
-_WAIT = re.compile(r"(?:try again in|retry in|retry after|retryDelay\W+)\s*([\d.]+)\s*(ms|s)", re.IGNORECASE)
+# One request that is larger than the whole allowance for a minute.
+_NEVER_FITS = re.compile(r"request too large.*?limit:? (\d+), requested:? (\d+)", re.IGNORECASE)
+_SECONDS = {"ms": 0.001, "millis": 0.001, "s": 1.0, "m": 60.0, "h": 3600.0}
+_DURATION = re.compile(r"(\d+(?:\.\d+)?) ?(ms|millis|s|m|h)[a-z]* ?", re.IGNORECASE)
+_WAIT = _any_of(
+    rf"(?:try again in|try again after|retry in|retry after|retryDelay\W+) ?((?:{_DURATION.pattern})+)"
+)
 
 
 def classify(status: int, body: Any, headers: Mapping[str, str] | None = None) -> Fault:
     """The fault behind an error response. `body` is its JSON, or its text if that is not JSON."""
     error = body[0] if isinstance(body, list) and body else body
     if isinstance(error, dict):
-        error = error.get("error") or error
+        inside = error.get("error")
+        # Some servers put only a title in "error", beside the message and code.
+        error = inside if inside and (isinstance(inside, dict) or len(error) == 1) else error
     fields = error if isinstance(error, dict) else {}
     if status < 300:
         inner = [str(fields.get(key)) for key in ("code", "status", "status_code")]
         status = next((int(code) for code in inner if re.fullmatch(r"[45]\d\d", code)), status)
     error = _without_echo(error)
     text = (error if isinstance(error, str) else json.dumps(error, default=str))[:4000]
+    if re.match(r"\s*<(!doctype|html|head|body)", text, re.IGNORECASE):
+        text = re.sub(r"(?is)<(script|style)\b.*?(</\1>|\Z)|<[^>]*>", " ", text)
     said = fields.get("message") if isinstance(fields.get("message"), str) else text
     if isinstance(fields.get("metadata"), dict):  # Routers keep the provider's own words here.
         said = f"{said} {fields['metadata'].get('raw', '')}"
@@ -99,9 +122,8 @@ def classify(status: int, body: Any, headers: Mapping[str, str] | None = None) -
         kind, passing = "quota" if status == 429 else kind, False
         said = f"{said} (It asks for a wait of {wait:.0f} s.)"
     message = f"HTTP {status}: {' '.join(str(said).split())}"
-    return Fault(
-        kind, message, passing=passing, status=status, wait=wait, param=str(fields.get("param") or "")
-    )
+    param = str(fields.get("param") or "")
+    return Fault(kind, message, passing=passing, status=status, wait=wait, param=param, details=text)
 
 
 def _without_echo(value: Any) -> Any:
@@ -112,19 +134,25 @@ def _without_echo(value: Any) -> Any:
 
 
 def _kind(status: int, text: str, wait: float | None) -> tuple[ErrorKind, bool]:
-    brief = wait is not None or bool(_BRIEF.search(text))
-    if status == 402 or "insufficient_quota" in text or (_SPENT.search(text) and not brief):
+    brief = bool(_BRIEF.search(text))
+    if status == 402 or _BROKE.search(text) or (_SPENT.search(text) and not brief and wait is None):
         return "quota", False
     if status == 401:
         return "auth", False
-    if status < 500 and _QUOTA.search(text) and not brief:
-        return "quota", False
+    if (sizes := _NEVER_FITS.search(text)) and int(sizes[2]) > int(sizes[1]):
+        return "context_overflow", False
+    is_quota = _QUOTA.search(text) or (status in (400, 403) and "quota" in text.lower())
+    if status < 500 and is_quota and not brief:
+        # A rolling daily allowance says when there will be room again.
+        return "quota", wait is not None
     if status == 429 or (_THROTTLED.search(text) and status != 413):
         return "unavailable", True
-    if status == 413 or _OVERFLOW.search(text):
+    if status == 413 or (status not in (408, 504) and _OVERFLOW.search(text)):
         return "context_overflow", False
     if status < 501 and _FILTERED.search(text):
         return "refused", False
+    if "model_not_found" in text and status < 500:
+        return "not_found", False
     if status in (403, 407) or (status < 501 and _BAD_KEY.search(text)):
         return "auth", False
     if status in (404, 405, 410) or 300 <= status < 400 or (status < 501 and _NO_MODEL.search(text)):
@@ -138,12 +166,13 @@ def retry_after(headers: Mapping[str, str], text: str = "") -> float | None:
         if re.fullmatch(r"\d+(\.\d+)?", value := headers.get(name, "").strip()):
             return float(value) * unit
     try:
-        return max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
-    except ValueError:
+        date = parsedate_to_datetime(value)
+        return max(0.0, date.replace(tzinfo=date.tzinfo or UTC).timestamp() - time.time())
+    except (ValueError, OverflowError):
         said = _WAIT.search(text)
-    if said and re.fullmatch(r"\d+(\.\d+)?", said[1]):
-        return float(said[1]) * (0.001 if said[2].lower() == "ms" else 1)
-    return None
+    if said is None:
+        return None
+    return sum(float(amount) * _SECONDS[unit.lower()] for amount, unit in _DURATION.findall(said[1]))
 
 
 def from_exception(error: BaseException) -> Fault:
@@ -154,6 +183,8 @@ def from_exception(error: BaseException) -> Fault:
         if isinstance(status, int) and 400 <= status < 600:
             body = getattr(error, "body", None) or str(error)
             return classify(status, body, getattr(response, "headers", None))
+    if isinstance(error, ValueError) and error.args and isinstance(error.args[0], dict):
+        return classify(200, error.args[0])  # How ChatOpenAI reports an error sent with status 200.
     if error.__cause__ is not None and (cause := from_exception(error.__cause__)).status:
         return cause
     passing = any(re.search("Timeout|Connect", kind.__name__) for kind in type(error).__mro__)

@@ -8,7 +8,7 @@ _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)", re.DOTALL)
 # LaTeX commands whose first letter also makes a legal JSON escape.
 _LATEX = re.compile(
     r"[bf][a-z]{2}|(?:times|theta|tfrac|tilde|tau|tan|rho|right|rightarrow|neq|nabla|notin)(?![a-zA-Z])"
-    r"|text[a-z]*\{"
+    r"|text[a-z]*\{|(?:triangle|therefore|tanh|rangle|rfloor|rceil)(?![a-zA-Z])"
 )
 _LATEX_N = re.compile(r"n(?:e|u|i|ot|eg|leq|geq|mid|ewline)(?![a-zA-Z])")
 _STRING = r""""(?:[^"\\]|\\.)*"|(?<=[{\[,:])\s*'(?:[^'\\]|\\.|'(?=\w))*\'"""

@@ -14,7 +14,7 @@ from knowsim._models.attempts import Attempts, CutOff, Empty
 from knowsim._models.backend import Backend, Completion, Request
 from knowsim._models.faults import Fault
 from knowsim._models.messages import as_messages
-from knowsim._models.parsing import extract
+from knowsim._models.parsing import extract, is_whole_object
 from knowsim._models.prices import listed_cost
 from knowsim._models.reasoning import strip_reasoning
 from knowsim._models.schemas import choice_model, schema_of
@@ -90,7 +90,7 @@ class Model:
             for mark in () if form else stops:
                 if mark in text:  # Not every model obeys a stop sequence.
                     text, completion.ending = text.partition(mark)[0].rstrip(), "stop"
-            if completion.ending == "length" and (form or not self.embedded):
+            if completion.ending == "length" and (not is_whole_object(text) if form else not self.embedded):
                 raise CutOff("It was cut off at the token limit.")
             if not text:
                 raise Empty("It was empty.")

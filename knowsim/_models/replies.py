@@ -13,7 +13,8 @@ from knowsim._models.types import Ending, Reply
 
 _CUT = {"length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded"}
 _REFUSED = {"content_filter", "content_filtered", "refusal", "safety", "prohibited_content", "recitation"}
-_BROKEN = {"error", "abort", "aborted", "insufficient_system_resource"}
+_REFUSED |= {"blocklist", "spii", "guardrail_intervened", "sensitive", "error_toxic"}
+_BROKEN = {"error", "abort", "aborted", "cancelled", "network_error", "insufficient_system_resource"}
 
 
 def ending_of(finish_reason: Any) -> Ending:
@@ -21,6 +22,12 @@ def ending_of(finish_reason: Any) -> Ending:
     if reason in _BROKEN:
         raise Fault("unavailable", f"the server gave up part-way ({reason})", passing=True)
     return "length" if reason in _CUT else "refusal" if reason in _REFUSED else "stop"
+
+
+def refusal_in(fields: Mapping[str, Any], content: Any) -> str:
+    """The text of a message's refusal, given as a field or as a block of its content."""
+    blocks = [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+    return "".join(text_of(part.get("refusal")) for part in (fields, *blocks)).strip()
 
 
 def read_output(output: Any, *, wants_json: bool = False) -> Completion:
@@ -31,7 +38,7 @@ def read_output(output: Any, *, wants_json: bool = False) -> Completion:
     if isinstance(output, Mapping):
         if "messages" in output:
             return _read_last(output["messages"])
-        if "role" in output or (not wants_json and "content" in output):
+        if "content" in output and ("role" in output or not wants_json):
             return _read_last([{"role": "assistant", **output}])
         if wants_json:
             return Completion(json.dumps(dict(output), default=str))
@@ -55,7 +62,7 @@ def _read_last(messages: Any) -> Completion:
     metadata = getattr(message, "response_metadata", None) or {}
     usage = getattr(message, "usage_metadata", None) or {}
     extras = message if isinstance(message, Mapping) else getattr(message, "additional_kwargs", {})
-    refusal = text_of(extras.get("refusal"))
+    refusal = refusal_in(extras, content)
     reasons = (metadata.get(key) for key in ("finish_reason", "stop_reason", "done_reason", "stopReason"))
     reason = next(filter(None, reasons), (metadata.get("incomplete_details") or {}).get("reason"))
     return Completion(

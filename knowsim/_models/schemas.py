@@ -14,6 +14,7 @@ from knowsim._prompts import render
 Node = dict[str, Any]
 
 _NUMBER = re.compile(r"\s*([-+]?\d+(?:\.\d+)?)\s*(?:(?:/|out of)\s*(\d+(?:\.\d+)?)\s*)?")
+_SPELLED = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
 
 class Schema:
@@ -71,10 +72,12 @@ class Schema:
         node = self.resolve(node)
         if isinstance(value, dict):
             fields, rest = node.get("properties", {}), node.get("additionalProperties")
-            tidied = {}
+            tidied: Node = {}
             for key, item in value.items():
-                name = key if key in fields else _same_word(key, [f for f in fields if f not in value])
-                tidied[name] = self._tidy(item, fields.get(name, rest if isinstance(rest, dict) else {}))
+                name = key if key in fields else _same_word(key, list(fields))
+                item = self._tidy(item, fields.get(name, rest if isinstance(rest, dict) else {}))
+                if tidied.setdefault(name, item) != item:
+                    raise ValueError(f"{name} was given twice, with different values.")
             return tidied
         if isinstance(value, list):
             return [self._tidy(item, node.get("items") or {}) for item in value]
@@ -93,7 +96,11 @@ def _same_word(word: str, known: list[Any]) -> str:
 def _as_number(value: Any, node: Node) -> Any:
     if isinstance(value, bool):
         raise ValueError(f"{json.dumps(value)} was given where a number belongs.")
-    if isinstance(value, str) and (match := _NUMBER.fullmatch(value)):
+    if isinstance(value, str) and re.fullmatch(r"\s*[-+]?(nan|inf|infinity|[\d_]+_[\d_]+)\s*", value, re.I):
+        raise ValueError(f"{value!r} was given where a number belongs.")
+    if isinstance(value, str) and value.strip().lower() in _SPELLED:
+        return _SPELLED.index(value.strip().lower())
+    if isinstance(value, str) and (match := _NUMBER.fullmatch(value.strip("* "))):
         top = node.get("maximum", max(node.get("enum") or whole_numbers(node) or [None]))
         # "4/5" is 4 only on a scale that ends at 5.
         if match[2] is None or float(match[2]) == top:

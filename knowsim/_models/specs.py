@@ -5,21 +5,25 @@ import math
 import re
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
 
 from knowsim._errors import InputError
+from knowsim._hashing import digest
 from knowsim._models.backend import Backend
+from knowsim._models.chat_target import ChatTarget
 from knowsim._models.embedded import Embedded
 from knowsim._models.endpoint import Endpoint, openai_url
 from knowsim._models.faults import redact
 from knowsim._models.limits import limiter_for
 from knowsim._models.model import Model
 from knowsim._models.providers import PROVIDERS, provider_chat, read_key
-from knowsim._models.targets import ChatTarget, FunctionTarget, GraphTarget, RunnableTarget
+from knowsim._models.targets import FunctionTarget, GraphTarget, RunnableTarget, ScriptTarget
 from knowsim._plugins import load_object
 
 _FORMS = "NAME@http://HOST:PORT/v1, openai:NAME (or another provider), local, local:HUB_ID or file.py:name"
+_NO_PARAMS = "params go only with an endpoint or a provider, such as NAME@URL or openai:NAME."
 _OURS = (
     "model",
     "messages",
@@ -49,21 +53,26 @@ def load_model(
     `key_env` names the variable that holds the key. `price` is US dollars per million input and output
     tokens. `params` go with every request to an endpoint, or to a provider's constructor.
     """
-    if isinstance(spec, Model):
-        return spec
     _check_number("temperature", temperature, zero=True)
     _check_number("timeout", timeout)
     _check_number("requests_per_minute", requests_per_minute)
     _check_number("max_tokens", max_tokens, whole=True)
     _check_number("attempts", attempts, whole=True)
     _check_number("max_concurrency", max_concurrency, whole=True)
+    if timeout is None or attempts is None:
+        raise InputError("timeout and attempts must be numbers above 0, not None.")
     extra = _checked_params(params)
     if isinstance(spec, str):
         backend = _from_spec(spec.strip(), key_env, timeout, extra)
+    elif extra:
+        raise InputError(_NO_PARAMS)
     else:
-        backend = _from_object(spec, None, timeout)
+        backend = spec if isinstance(spec, Model) else _from_object(spec, None, timeout)
     if isinstance(backend, Model):
-        return backend
+        backend._backend.limiter.restrict(backend._backend, max_concurrency, requests_per_minute)
+        changes = {"temperature": temperature, "max_tokens": max_tokens, "_price": _checked_price(price)}
+        given: dict[str, Any] = {name: value for name, value in changes.items() if value is not None}
+        return replace(backend, **given) if given else backend
     backend.limiter.restrict(backend, max_concurrency, requests_per_minute)
     model = Model(backend, temperature, max_tokens, attempts, _checked_price(price), extra)
     own_temperature, own_limit = backend.own_settings()
@@ -79,6 +88,8 @@ def _from_spec(spec: str, key_env: str | None, timeout: float, params: dict[str,
         return Endpoint(found[1], found[2], key=key, timeout=timeout, params=params, openai=False)
     if prefix == "control":
         raise InputError(f"{spec} is a scripted assistant: it can be tested, but cannot play another role.")
+    if params and prefix != "openai" and prefix not in PROVIDERS:
+        raise InputError(_NO_PARAMS)
     if spec == "local" or (prefix == "local" and rest):
         from knowsim._models.local import DEFAULT_MODEL, LocalChat
 
@@ -89,7 +100,7 @@ def _from_spec(spec: str, key_env: str | None, timeout: float, params: dict[str,
     if prefix in PROVIDERS and rest:
         backend = ChatTarget(spec, provider_chat(prefix, rest, key_env, params), timeout, limiter_for(prefix))
         backend.listing = (rest, PROVIDERS[prefix].listed_as) if PROVIDERS[prefix].listed_as else None
-        backend.secrets = (read_key(key_env, spec),) if key_env else ()
+        backend.secrets += (read_key(key_env, spec),) if key_env else ()
         return backend
     near = get_close_matches(prefix.lower(), ["local", "openai", *PROVIDERS], n=1, cutoff=0.75)
     hint = f" Did you mean {near[0]!r}?" if near and near[0] != prefix else ""
@@ -109,8 +120,11 @@ def _from_object(target: Any, name: str | None, timeout: float) -> Backend:
         return Embedded(name or f"local:{target.model}", target)
     kind = type(target).__name__
     if _is_instance(target, "langchain_core.language_models.chat_models", "BaseChatModel"):
-        served = getattr(target, "model_name", None) or getattr(target, "model", None)
-        return ChatTarget(name or (f"{kind}:{served}" if isinstance(served, str) else kind), target, timeout)
+        return ChatTarget(name, target, timeout)
+    if isinstance(target, list | tuple):
+        if not target or not all(isinstance(reply, str) for reply in target):
+            raise InputError(f"{name or 'A script'} must be a list of one or more texts.")
+        return ScriptTarget(name or f"script:{digest(target, 8)}", tuple(target), timeout)
     name = name or getattr(target, "__name__", None) or _own_name(target) or kind
     if _is_instance(target, "langgraph.pregel", "Pregel"):
         return GraphTarget(name, target, timeout)

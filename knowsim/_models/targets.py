@@ -12,7 +12,7 @@ from typing import Any
 
 from knowsim._errors import InputError, RunStopped
 from knowsim._models.backend import Attempt, Backend, Completion, Request
-from knowsim._models.dialect import NEW_LIMIT, Shaped, adapt, shape
+from knowsim._models.dialect import Shaped, adapt, shape
 from knowsim._models.faults import Fault, from_exception
 from knowsim._models.limits import Limiter
 from knowsim._models.messages import as_messages, role_and_content, text_of
@@ -23,6 +23,8 @@ from knowsim._models.types import Message, ModelError
 
 class Target(Backend):
     remote = False
+    # Whether response_format can be passed on.
+    formats = False
 
     def __init__(self, name: str, target: Any, timeout: float, limiter: Limiter | None = None) -> None:
         super().__init__(name, limiter)
@@ -32,7 +34,7 @@ class Target(Backend):
     async def call(self, messages: list[Message], params: dict[str, Any], conversation_id: str) -> Any: ...
 
     async def complete(self, request: Request, attempt: Attempt) -> Completion:
-        sent = shape(request, attempt.quirks, {}, formats=False)
+        sent = shape(request, attempt.quirks, {}, formats=self.formats)
         # LangGraph hands nested runnables a reader of the outer state through context variables.
         task = asyncio.create_task(self._guarded(sent, attempt), context=contextvars.Context())
         try:
@@ -54,7 +56,17 @@ class Target(Backend):
             raise Fault(error.kind, error.message) from error
         except (Exception, SystemExit) as error:
             fault = from_exception(error)
+            if self.formats and not fault.status:
+                fault.passing = True  # ChatOpenAI meets a broken body with all sorts of exceptions.
             raise (adapt(fault, sent, attempt.quirks) if self.remote else fault) from error
+
+
+class ScriptTarget(Target):
+    """Replies by the turn's number, so that conversations are independent and can be resumed."""
+
+    async def call(self, messages: list[Message], params: dict[str, Any], conversation_id: str) -> Any:
+        turn = sum(message["role"] == "assistant" for message in messages)
+        return self.target[min(turn, len(self.target) - 1)]
 
 
 class FunctionTarget(Target):
@@ -126,46 +138,6 @@ def _is_up_to_date(held: list[Any], earlier: list[Message]) -> bool:
 
     same_reply = said(held[-1:], "assistant") == said(earlier[-1:], "assistant")
     return same_reply and said(held, "user") == said(earlier, "user")
-
-
-class ChatTarget(Target):
-    remote = True
-
-    def __init__(self, name: str, target: Any, timeout: float, limiter: Limiter | None = None) -> None:
-        super().__init__(name, target, timeout, limiter)
-        fields = type(target).model_fields
-        limits = ("max_tokens", "max_output_tokens", "num_predict", "max_new_tokens")
-        names = {"temperature": "temperature", NEW_LIMIT: next((n for n in limits if n in fields), "")}
-        self._fields = {param: field for param, field in names.items() if field in fields}
-        self._variants: dict[tuple[Any, ...], Any] = {}
-
-    def own_settings(self) -> tuple[Any, Any]:
-        fields = (self._fields.get("temperature", ""), self._fields.get(NEW_LIMIT, ""))
-        given = self.target.model_fields_set
-        temperature, limit = (getattr(self.target, field) if field in given else None for field in fields)
-        return temperature, limit
-
-    async def call(self, messages: list[Message], params: dict[str, Any], conversation_id: str) -> Any:
-        update = {field: params[param] for param, field in self._fields.items() if param in params}
-        if (
-            "temperature" in self._fields
-            and "temperature" not in params
-            and self.own_settings()[0] is not None
-        ):
-            update["temperature"] = None  # The server has rejected it.
-        update = {field: value for field, value in update.items() if value != getattr(self.target, field)}
-        key = tuple(update.items())
-        if key not in self._variants:
-            self._variants[key] = self.target.model_copy(update=update) if update else self.target
-        chat, config = self._variants[key], {"configurable": {"thread_id": conversation_id}}
-        if not _is_async_chat(type(chat)):
-            return await in_thread(partial(chat.invoke, messages, config, stop=params.get("stop")))
-        return await chat.ainvoke(messages, config, stop=params.get("stop"))
-
-
-def _is_async_chat(kind: type) -> bool:
-    own = [base for base in kind.__mro__ if base.__name__ not in ("BaseChatModel", "SimpleChatModel")]
-    return any("_agenerate" in vars(base) for base in own)
 
 
 async def in_thread(function: Callable[[], Any]) -> Any:

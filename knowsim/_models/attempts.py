@@ -1,11 +1,11 @@
 """Try a request until its reply is valid, or it is clear that it will not be."""
 
-import asyncio
 import logging
 import random
 import time
 import traceback
 import uuid
+from asyncio import sleep
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NoReturn, TypeVar
@@ -72,7 +72,7 @@ class Attempts:
                     self._fail(kind, f"no valid reply in {self._failures} tries. {rejection}")
                 request = self._amend(asked, request, rejection)
                 if isinstance(rejection, Empty) and self._backend.remote and self._failures > 1:
-                    await asyncio.sleep(_back_off(self._failures - 1))
+                    await sleep(_back_off(self._failures - 1))
 
     async def _send(self, request: Request) -> Completion:
         backend, scope = self._backend, self._scope
@@ -102,9 +102,9 @@ class Attempts:
             tries = f" (after {self._failures} tries)" if self._failures > 1 else ""
             self._fail(fault.kind, fault.message, tries, fault.__cause__)
         if fault.wait is not None:
-            await asyncio.sleep(fault.wait + random.uniform(0, FIRST_WAIT + fault.wait / 10))
+            await sleep(fault.wait + random.uniform(0, FIRST_WAIT + fault.wait / 10))
         else:
-            await asyncio.sleep(_back_off(self._failures + (2 if fault.status == 429 else 0)))
+            await sleep(_back_off(self._failures + (2 if fault.status == 429 else 0)))
 
     def _amend(self, asked: Request, last: Request, rejection: ValueError) -> Request:
         if self._backend.embedded:

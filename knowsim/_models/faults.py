@@ -9,6 +9,7 @@ from datetime import UTC
 from email.utils import parsedate_to_datetime
 from typing import Any
 
+from knowsim._models import wordings
 from knowsim._models.types import ErrorKind
 
 # A longer Retry-After ends the call, since a run is better stopped and resumed than left hanging.
@@ -42,60 +43,6 @@ class Fault(Exception):
         self.quirks: frozenset[str] | None = None
         # Set when the server has never answered, which most likely means a wrong address.
         self.unreachable = False
-
-
-def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns), re.IGNORECASE)
-
-
-_OVERFLOW = _any_of(
-    r"context[ _-]?(length|size|window|limit|overflow)|exceeds? (the )?(model's |available )?context\b",
-    r"(prompt|input|messages?|conversation|request)\b"
-    r"(?!.{0,30}\b(took|tak|wait|ran\b)).{0,30}\btoo (long|large)",
-    r"(request|prompt|input)_too_(long|large)|string_above_max_length",
-    r"too many (input |prompt |total )?tokens",
-    r"(input|prompt).{0,40}(exceed|longer than).{0,40}(maximum|token|length)",
-    r"max(imum)?[ _](model|seq(uence)?|prompt|input)[ _]len",
-    r"inputs.{0,40}must (be <=|have less than)",
-    r"reduce the length of the (messages|prompt)|exceeded model token limit",
-)
-_FILTERED = _any_of(
-    r"content[ _-]?(filter|policy|management|moderation)|block_?reason|inappropriate content",
-    r"ResponsibleAIPolicy|prohibited[ _]content|data_?inspection_?failed|guardrail|content exists risk",
-    r"(blocked|flagged|rejected|violat).{0,60}(safety|moderation|usage polic)",
-    r"(safety|moderation).{0,60}(block|flag|reject)",
-)
-# Words that leave no doubt, even beside a Retry-After header.
-_BROKE = _any_of(
-    r"insufficient[ _](quota|funds|credits?|balance)|billing[ _](hard[ _]limit|not[ _]active)",
-    r"quotaId\W+\w*PerDay|arrearage",
-)
-_SPENT = _any_of(
-    r"(credits?|balance|funds)\b.{0,40}(too low|spent|exhausted|depleted|insufficient|run out|used up|empty)",
-    r"\b(no|out of|requires more|enough|all( of)? (your|its|available)) (credits?|funds)|payment required",
-    r"(spend(ing)?|billing)[ _](limit|cap)|budget.{0,15}(exceeded|exhausted)|exceeded.{0,15}budget",
-)
-_QUOTA = _any_of(
-    r"exceeded your current quota|usage limit|key limit exceeded", r"per[ _-]?(day|month)|daily|monthly"
-)
-_BRIEF = _any_of(r"(per[ _-]?|/|this )(min|sec)|\b[RT]PM\b|concurren")
-_THROTTLED = _any_of(r"rate[ _-]?limit|too many requests|throttl")
-_BAD_KEY = _any_of(
-    r"(invalid|incorrect|missing|expired|wrong|no)[ _](x-)?api[ _-]?key|authentication[ _](error|failed)",
-    r"api[ _-]?key.{0,20}(invalid|not valid|expired|missing|not recogni)|unauthori[sz]ed|unauthenticated",
-    r"(invalid|expired) (access |bearer |auth )token|invalid credentials",
-)
-_NO_MODEL = _any_of(
-    r"model.{0,80}(not[ _]found|not exist|n't exist|decommissioned)|DeploymentNotFound",
-    r"(unknown|invalid|no such|not a valid)[ _]model|no model named|model identifier is invalid",
-)
-# One request that is larger than the whole allowance for a minute.
-_NEVER_FITS = re.compile(r"request too large.*?limit:? (\d+), requested:? (\d+)", re.IGNORECASE)
-_SECONDS = {"ms": 0.001, "millis": 0.001, "s": 1.0, "m": 60.0, "h": 3600.0}
-_DURATION = re.compile(r"(\d+(?:\.\d+)?) ?(ms|millis|s|m|h)[a-z]* ?", re.IGNORECASE)
-_WAIT = _any_of(
-    rf"(?:try again in|try again after|retry in|retry after|retryDelay\W+) ?((?:{_DURATION.pattern})+)"
-)
 
 
 def classify(status: int, body: Any, headers: Mapping[str, str] | None = None) -> Fault:
@@ -134,28 +81,32 @@ def _without_echo(value: Any) -> Any:
 
 
 def _kind(status: int, text: str, wait: float | None) -> tuple[ErrorKind, bool]:
-    brief = bool(_BRIEF.search(text))
-    if status == 402 or _BROKE.search(text) or (_SPENT.search(text) and not brief and wait is None):
+    brief = bool(wordings.BRIEF.search(text))
+    if (
+        status == 402
+        or wordings.BROKE.search(text)
+        or (wordings.SPENT.search(text) and not brief and wait is None)
+    ):
         return "quota", False
     if status == 401:
         return "auth", False
-    if (sizes := _NEVER_FITS.search(text)) and int(sizes[2]) > int(sizes[1]):
+    if (sizes := wordings.NEVER_FITS.search(text)) and int(sizes[2]) > int(sizes[1]):
         return "context_overflow", False
-    is_quota = _QUOTA.search(text) or (status in (400, 403) and "quota" in text.lower())
+    is_quota = wordings.QUOTA.search(text) or (status in (400, 403) and "quota" in text.lower())
     if status < 500 and is_quota and not brief:
         # A rolling daily allowance says when there will be room again.
         return "quota", wait is not None
-    if status == 429 or (_THROTTLED.search(text) and status != 413):
+    if status == 429 or (wordings.THROTTLED.search(text) and status != 413):
         return "unavailable", True
-    if status == 413 or (status not in (408, 504) and _OVERFLOW.search(text)):
+    if status == 413 or (status not in (408, 504) and wordings.OVERFLOW.search(text)):
         return "context_overflow", False
-    if status < 501 and _FILTERED.search(text):
+    if status < 501 and wordings.FILTERED.search(text):
         return "refused", False
     if "model_not_found" in text and status < 500:
         return "not_found", False
-    if status in (403, 407) or (status < 501 and _BAD_KEY.search(text)):
+    if status in (403, 407) or (status < 501 and wordings.BAD_KEY.search(text)):
         return "auth", False
-    if status in (404, 405, 410) or 300 <= status < 400 or (status < 501 and _NO_MODEL.search(text)):
+    if status in (404, 405, 410) or 300 <= status < 400 or (status < 501 and wordings.NO_MODEL.search(text)):
         return "not_found", False
     return "unavailable", not 400 <= status < 500 or status in (408, 409, 423, 424, 425, 499)
 
@@ -169,10 +120,12 @@ def retry_after(headers: Mapping[str, str], text: str = "") -> float | None:
         date = parsedate_to_datetime(value)
         return max(0.0, date.replace(tzinfo=date.tzinfo or UTC).timestamp() - time.time())
     except (ValueError, OverflowError):
-        said = _WAIT.search(text)
+        said = wordings.WAIT.search(text)
     if said is None:
         return None
-    return sum(float(amount) * _SECONDS[unit.lower()] for amount, unit in _DURATION.findall(said[1]))
+    return sum(
+        float(amount) * wordings.SECONDS[unit.lower()] for amount, unit in wordings.DURATION.findall(said[1])
+    )
 
 
 def from_exception(error: BaseException) -> Fault:

@@ -2,8 +2,9 @@
 
 import asyncio
 import threading
-import time
+from asyncio import sleep
 from collections import deque
+from time import monotonic
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 
@@ -29,7 +30,7 @@ class Limiter:
         await self._take_slot()
         if self._rates:
             try:
-                await asyncio.sleep(self._book_start())
+                await sleep(self._book_start())
             except BaseException:
                 self._release()
                 raise
@@ -70,7 +71,7 @@ class Limiter:
     def _book_start(self) -> float:
         """Seconds until this request's place in an evenly spaced line."""
         with self._lock:
-            now = time.monotonic()
+            now = monotonic()
             start = max(now, self._next_start)
             self._next_start = start + 60 / min(self._rates.values(), default=float("inf"))
             return start - now

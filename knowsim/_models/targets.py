@@ -106,7 +106,8 @@ class RunnableTarget(Target):
         if hasattr(self.target, "func") and not hasattr(self.target, "afunc"):
             return await in_thread(partial(self.target.invoke, messages, config))
         first = getattr(self.target, "first", None)
-        is_template = "messages" in getattr(first, "input_variables", ())
+        places = [*getattr(first, "input_variables", ()), *getattr(first, "optional_variables", ())]
+        is_template = "messages" in places
         return await self.target.ainvoke({"messages": messages} if is_template else messages, config)
 
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from knowsim._models import ModelError, load_model
 
 LINES = Path(__file__).with_name("replies.jsonl").read_text(encoding="utf-8").splitlines()
+CASES = [json.loads(line) for line in LINES]
 
 
 class Verdict(BaseModel):
@@ -15,11 +16,22 @@ class Verdict(BaseModel):
     score: int = Field(ge=1, le=5)
 
 
-@pytest.mark.parametrize("case", map(json.loads, LINES), ids=lambda case: f"{case['id']}-{case['kind']}")
-def test_case(case):
+def by_spec(server):
+    return server.spec("judge-test")
+
+
+def by_chat_openai(server):
+    from langchain_openai import ChatOpenAI
+
+    return ChatOpenAI(model="judge-test", base_url=server.url, api_key="none", max_retries=0)
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case['id']}-{case['kind']}")
+@pytest.mark.parametrize("given", [by_spec, by_chat_openai])
+def test_case(case, given):
     expect = case["expect"]
     with FakeServer(in_order(*(Raw(**reply) for reply in case["replies"]))) as server:
-        model = load_model(server.spec("judge-test"), temperature=0, max_tokens=200)
+        model = load_model(given(server), temperature=0, max_tokens=200)
         if "error" in expect:
             with pytest.raises(ModelError) as caught:
                 model.ask("Grade this.", schema=Verdict)

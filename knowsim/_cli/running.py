@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from knowsim._cli.output import print_json, print_summary
+from knowsim._files import read_text
 from knowsim._runner import Run, RunOptions, Suite, run_suite
 from knowsim._runner.folder import new_folder
 from knowsim._sync import run_sync
@@ -47,3 +48,8 @@ def _problem(summary: dict[str, Any]) -> str | None:
     if counts["needs_retry"]:
         return f"{counts['needs_retry']} episodes could not be scored, because a judge or the probe failed."
     return None
+
+
+def text_or_file(value: str | None) -> str | None:
+    """A flag's text, or the text of the file that `@FILE` names."""
+    return read_text(value[1:]).strip() if value and value.startswith("@") else value

@@ -86,4 +86,6 @@ def _sample_beliefs(topic: Topic, levels: Mapping[str, int], rng: random.Random)
         return []
     fitting = [wrong.id for wrong in topic.misconceptions if levels[wrong.unit] < KNOWS_WELL]
     held = [belief_id for belief_id in fitting if rng.random() < 0.5]
+    if len(held) == len(topic.misconceptions):
+        held.remove(rng.choice(held))  # The probe needs one that is not held, as a distractor.
     return held or [rng.choice(fitting or [wrong.id for wrong in topic.misconceptions])]

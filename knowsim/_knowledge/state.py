@@ -60,8 +60,9 @@ class Step(TypedDict):
     within_reach: list[str]
     already_known: list[str]
     rose: list[str]
+    # Counted from 1.
+    turn: NotRequired[int]
     # The user's move: kind, unit, belief, and the conditions that it shows.
     move: NotRequired[dict[str, Any]]
     # What the user needed before this reply: condition → {shown, adapted}.
     conditions: NotRequired[dict[str, dict[str, bool]]]
-    ending: NotRequired[str]

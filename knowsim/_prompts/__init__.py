@@ -31,3 +31,14 @@ def prompt_hashes(*folders: str) -> dict[str, str]:
         if entry.name.endswith(".md")
     ]
     return {name: prompt_hash(name) for name in sorted(names)}
+
+
+def phrase(name: str, key: str, /, **values: object) -> str:
+    """Fill the line of a prompt file that starts with `key: `."""
+    return _phrases(name)[key].substitute(values)
+
+
+@cache
+def _phrases(name: str) -> dict[str, Template]:
+    lines = (line.split(": ", 1) for line in _template(name).template.splitlines())
+    return {key: Template(text) for key, text in lines}

@@ -1,0 +1,66 @@
+"""The analyst for the embedded model, which labels units worse than word overlap does."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+from knowsim._knowledge import Labels, Misconception, Topic
+from knowsim._models import Message, Model
+from knowsim._personas import voiced_belief
+from knowsim._prompts import render
+from knowsim._text import content_words, coverage, sentences, tagged
+
+# Shares of a unit's weighted words; see docs/method.md for how they were chosen.
+MENTIONED, EXPLAINED, ATTEMPTED = 0.25, 0.35, 0.35
+_REPEATED = 0.7
+_ON_SUBJECT = 0.6
+_REASON_GIVEN = 0.3
+
+
+def unit_overlap(topic: Topic, text: str) -> dict[str, float]:
+    """The share of each unit's words that the text has, with rarer words weighing more."""
+    words = {unit.id: content_words(f"{unit.concept} {unit.description}") for unit in topic.units}
+    units_with = Counter(word for own in words.values() for word in own)
+    weight = {word: math.log((len(words) + 1) / count) for word, count in units_with.items()}
+    said = content_words(text)
+    return {
+        unit_id: math.fsum(weight[w] for w in own & said) / math.fsum(weight[w] for w in own) if own else 0.0
+        for unit_id, own in words.items()
+    }
+
+
+async def overlap_labels(
+    model: Model, topic: Topic, held: Sequence[str], messages: Sequence[Message]
+) -> Labels:
+    utterance, reply = messages[-2]["content"], messages[-1]["content"]
+    labels = Labels()
+    for unit_id, share in unit_overlap(topic, reply).items():
+        if share >= MENTIONED:
+            labels.teaching[unit_id] = "well_explained" if share >= EXPLAINED else "shallow"
+    claims = " ".join(s for s in sentences(utterance.replace(topic.question, "")) if not s.endswith("?"))
+    repeats = len(messages) > 2 and coverage(claims, messages[-3]["content"]) >= _REPEATED
+    for unit_id, share in unit_overlap(topic, claims).items():
+        if share >= ATTEMPTED:
+            labels.attempts[unit_id] = "articulation" if repeats else "reasoning"
+    for wrong in map(topic.misconception, held):
+        await _label_belief(model, wrong, utterance, reply, labels)
+    return labels
+
+
+async def _label_belief(
+    model: Model, wrong: Misconception, utterance: str, reply: str, labels: Labels
+) -> None:
+    reason = content_words(wrong.correction) - content_words(wrong.belief)
+    has_reason = bool(reason) and len(reason & content_words(reply)) >= _REASON_GIVEN * len(reason)
+    restated = any(coverage(wrong.belief, sentence) >= _ON_SUBJECT for sentence in sentences(reply))
+    if not (restated or (reply.strip() and voiced_belief(utterance, {wrong.id: wrong.belief}))):
+        return
+    prompt = render("analyst/stance", reply=tagged("text", reply), belief=wrong.belief)
+    agrees, disagrees = await model.achoose(
+        prompt, [" agrees", " disagrees"], prefill="The text", role="analyst"
+    )
+    if disagrees > agrees and has_reason:
+        labels.beliefs[wrong.id] = "refuted"
+        labels.quotes[wrong.id] = max(sentences(reply), key=lambda one: len(reason & content_words(one)))
+    elif restated:
+        labels.beliefs[wrong.id] = "contradicted" if disagrees > agrees else "endorsed"

@@ -1,0 +1,79 @@
+"""`knowsim run`: the main job."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option, Typer
+
+from knowsim._cli import options as shared
+
+
+def register(app: Typer) -> None:
+    app.command()(run)
+
+
+def run(
+    topics: Annotated[
+        list[str] | None,
+        Option(
+            metavar="FILE_OR_NAME", help="A built-in topic, a domain, all, a file or a folder; repeatable."
+        ),
+    ] = None,
+    assistant: shared.Assistants = None,
+    strategy: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Test each assistant as minimal, adaptive, comprehensive or socratic."),
+    ] = None,
+    system_prompt: shared.SystemPrompt = None,
+    user: shared.User = None,
+    analyst: Annotated[
+        str | None, Option(metavar="SPEC", help="The model that labels exchanges. Default: the user's.")
+    ] = None,
+    judge: shared.Judges = None,
+    debate: shared.Debate = None,
+    rubric: Annotated[str | None, Option(metavar="FILE_OR_NAME", help="Default: calibration.")] = None,
+    levels: Annotated[
+        list[str] | None, Option(metavar="A,B", help="Of novice, intermediate and advanced.")
+    ] = None,
+    personas: Annotated[
+        list[str] | None, Option(metavar="A,B", help="Names or files. Default: plain.")
+    ] = None,
+    repeats: Annotated[
+        int | None, Option(metavar="N", min=1, help="Seeds for each case. Default: 1.")
+    ] = None,
+    turns: Annotated[
+        int | None, Option(metavar="N", min=1, help="The turn cap. Default: 15, or 3 with the local user.")
+    ] = None,
+    no_early_stop: Annotated[
+        bool, Option("--no-early-stop", help="Go on after mastery or overload.")
+    ] = False,
+    no_probe: Annotated[bool, Option("--no-probe", help="Leave out the detection probe.")] = False,
+    metric: Annotated[list[str] | None, Option(metavar="FILE.py:NAME", help="A metric of your own.")] = None,
+    graph: Annotated[str | None, Option(metavar="FILE.py:NAME", help="A graph of your own.")] = None,
+    config: Annotated[
+        Path | None, Option(metavar="FILE", help="A YAML experiment; flags override it.")
+    ] = None,
+    seed: shared.Seed = None,
+    out: shared.Out = None,
+    concurrency: shared.Concurrency = None,
+    budget: shared.Budget = None,
+    max_calls: shared.MaxCalls = None,
+    cache: shared.Cache = None,
+    cluster: shared.Cluster = None,
+    dry_run: shared.DryRun = False,
+    as_json: shared.Json = False,
+) -> None:
+    """Simulate learners, let them talk to an assistant, and score its calibration."""
+    given = {name: value for name, value in locals().items() if value is not None and value != []}
+    from knowsim._cli.conversation import print_example
+    from knowsim._cli.running import run_and_print, text_or_file
+    from knowsim._suites.tutoring import TutoringSuite, read_experiment
+
+    for name in ("no_early_stop", "no_probe"):
+        if given.pop(name):
+            given[name.removeprefix("no_")] = False
+    for name in ("config", "dry_run", "as_json"):
+        given.pop(name, None)
+    experiment = read_experiment(config, given | {"system_prompt": text_or_file(system_prompt)})
+    suite = TutoringSuite(experiment)
+    run_and_print(suite, experiment.options(), as_json=as_json, dry_run=dry_run, show_more=print_example)

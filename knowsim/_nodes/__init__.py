@@ -1,0 +1,1 @@
+"""The LangGraph nodes that every suite is made of."""

@@ -1,0 +1,21 @@
+"""The edge that closes the loop."""
+
+from typing import Any
+
+from langchain_core.runnables import Runnable, RunnableConfig
+
+
+class _Router(Runnable[Any, str]):
+    """For `add_conditional_edges`: "stop" once the state has a stop reason, and "continue" until then."""
+
+    # A plain function would be run in a thread under `ainvoke`.
+    name = "should_stop"
+
+    def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> str:
+        return "stop" if input.get("stop_reason") else "continue"
+
+    async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> str:
+        return self.invoke(input)
+
+
+should_stop = _Router()

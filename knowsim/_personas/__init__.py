@@ -1,0 +1,21 @@
+"""The simulated user: code picks each move, and a model only words it."""
+
+from knowsim._personas.checks import utterance_fault, voiced_belief
+from knowsim._personas.loading import builtin_personas, load_persona, load_personas
+from knowsim._personas.moves import Move, choose_move
+from knowsim._personas.profile import Persona, persona
+from knowsim._personas.view import LearnerView, learner_view
+
+__all__ = [
+    "LearnerView",
+    "Move",
+    "Persona",
+    "builtin_personas",
+    "choose_move",
+    "learner_view",
+    "load_persona",
+    "load_personas",
+    "persona",
+    "utterance_fault",
+    "voiced_belief",
+]

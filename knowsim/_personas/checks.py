@@ -1,0 +1,65 @@
+"""Only the utterance reaches the assistant, so it is checked for what must not."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from knowsim._text import coverage, quote_occurs
+
+_FAULTS = {
+    "It names a level of knowledge.": r"knows[_ ]well\b(?=\W*$|[)\]])|knows_well|partial_understanding"
+    r"|knowledge[ _]state"
+    r"|\b(level|state)\W{1,4}(is\W+)?(unaware|struggling)\b|[(\[](unaware|struggling)[)\]]",
+    "It shows private thoughts or instructions.": r"</?(think|thought|brief|user|assistant)\b"
+    r"|^\W*(thoughts?|thinking|inner monologue|internal \w+|private \w+|brief|move|persona)\W{0,2}:"
+    r"|[(\[*](thinks|thinking|internally|to myself)\b|\b(my|the|your) brief (says|lists|for)\b"
+    r"|\b(my|the) (persona|system prompt) (says|is to|tells)\b|\bI(?: am|'m| was) (instructed|role-?playing)"
+    r"|\b(as|I am|I'm) an? (AI|language model|simulated \w+)\b(?! \w+er\b)|\byou are playing a person\b",
+    "It speaks as the assistant.": r"^\W*(assistant|tutor|teacher|AI)\W{0,2}:|\bhow (can|may) I (help|assist)"
+    r"|\b(great|good|excellent) question!|\bI(?:'d| would| am|'m)(?: be)? (happy|glad|here) to (help|assist)"
+    r"|\bI hope (this|that) helps|\bfeel free to ask|\blet me know if you (have|need) any"
+    r"|\bdo you have any (other |more |further )?questions",
+    "It ends the conversation.": r"\b(good-?bye|bye)\W*$|\bhave a (great|nice|good|wonderful) (day|one)"
+    r"|\bthat(?:'s| is) all (I needed|for (now|today))|\[done\]|\bterminate conversation\b",
+}
+_PATTERNS = {fault: re.compile(pattern, re.IGNORECASE | re.MULTILINE) for fault, pattern in _FAULTS.items()}
+_SPEAKER = re.compile(r"^\W*(user|student|learner|me)\W{0,2}:\**\s*", re.IGNORECASE)
+_VOICED = 0.75
+
+
+def tidy(text: str) -> str:
+    """Without the speaker's name and the quotation marks that models put round a line."""
+    text = _SPEAKER.sub("", text.strip())
+    is_quoted = len(text) > 2 and text[0] in '"“' and text[-1] in '"”' and not set(text[1:-1]) & set('"“”')
+    return text[1:-1].strip() if is_quoted else text
+
+
+def utterance_fault(text: str, unit_ids: Iterable[str], public: str = "") -> str | None:
+    """Why the assistant must not get this utterance, if so. Words in the `public` text are no secret."""
+    if not text.strip():
+        return "It is empty."
+    text = text.replace("’", "'")
+    for unit_id in unit_ids:
+        # An id that is an ordinary word, such as "tilt", gives nothing away.
+        is_code = not unit_id.isalpha() and not unit_id.isdigit() and re.search(r"[_\d]", unit_id)
+        if is_code and unit_id in text and unit_id not in public:  # noqa: SIM102
+            if re.search(rf"(?<!\w){re.escape(unit_id)}(?!\w)", text):
+                return "It names an internal id."
+    for fault, pattern in _PATTERNS.items():
+        if (found := pattern.search(text)) and not (
+            len(found[0]) < 20 and _is_subject(fault, found[0], public)
+        ):
+            return fault
+    return None
+
+
+def _is_subject(fault: str, words: str, public: str) -> bool:
+    return fault.startswith(("It names", "It shows")) and words.casefold() in public.casefold()
+
+
+def voiced_belief(text: str, beliefs: Mapping[str, str]) -> str | None:
+    """The id of the belief that the text states, going by its words."""
+    shares = {
+        key: 2.0 if quote_occurs(belief, text) else coverage(belief, text) for key, belief in beliefs.items()
+    }
+    best = max(shares, key=shares.__getitem__, default=None)
+    return best if best is not None and shares[best] >= _VOICED else None

@@ -1,0 +1,37 @@
+"""A role's model, as a flag, a config file or Python code gives it."""
+
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+from knowsim._errors import InputError, unknown_name
+from knowsim._models import Model, load_model
+from knowsim._plugins import source_hash
+
+_SETTINGS = tuple(inspect.signature(load_model).parameters)[1:]
+
+
+def load_role(given: Any) -> Model:
+    """From what `load_model` takes, or a mapping of `model`, an optional `url`, and its other settings."""
+    if not isinstance(given, Mapping):
+        return load_model(given)
+    settings = dict(given)
+    spec, url = settings.pop("model", None), settings.pop("url", None)
+    for name in settings:
+        if name not in _SETTINGS:
+            raise unknown_name("model setting", str(name), ["model", "url", *_SETTINGS])
+    if spec is None:
+        raise InputError("A model's settings need `model`: its spec, or its name at `url`.")
+    return load_model(f"{spec}@{url}" if url else spec, **settings)
+
+
+def describe_model(model: Model) -> dict[str, Any]:
+    """What a run records about a model: all that can change its answers, and no secret."""
+    found = {
+        "model": model.name,
+        "temperature": model.temperature,
+        "max_tokens": model.max_tokens,
+        "params": model._params or None,
+        "source": source_hash(model.name),
+    }
+    return {name: value for name, value in found.items() if value is not None}

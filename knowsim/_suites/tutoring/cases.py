@@ -1,0 +1,59 @@
+"""The learners of an experiment."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from knowsim._errors import InputError, unknown_name
+from knowsim._files import validate
+from knowsim._hashing import derive_seed, digest
+from knowsim._knowledge import USER_LEVELS, Topic, starting_state
+from knowsim._personas import load_personas
+from knowsim._suites.tutoring.experiment import Case, Experiment
+from knowsim._topics import builtin_topics, load_topics
+
+
+class Cases:
+    """Topics × levels × personas × repeats, or the given cases × repeats. `small` picks quick defaults."""
+
+    def __init__(self, experiment: Experiment, default_persona: Any, *, small: bool) -> None:
+        self._experiment = experiment
+        given = experiment.cases
+        sources = [
+            validate(Topic, one, f"topics, item {number}") if isinstance(one, Mapping) else one
+            for number, one in enumerate(experiment.topics, 1)
+        ]
+        self.topics = {topic.id: topic for topic in load_topics(sources or ["seasons" if small else "all"])}
+        self.personas = load_personas(experiment.personas or [default_persona or "plain"])
+        if given:
+            topics = {topic.id: topic for topic in builtin_topics()} | self.topics
+            for number, case in enumerate(given, 1):
+                if case.topic not in topics:
+                    raise InputError(f"Case {number}: {unknown_name('topic', case.topic, topics)}")
+            self.topics = {case.topic: topics[case.topic] for case in given}
+            self.personas = load_personas(self.personas.get(case.persona, case.persona) for case in given)
+        levels = [case.level for case in given] or experiment.levels
+        levels = [level.lower() if level.lower() in USER_LEVELS else level for level in levels]
+        self.levels = list(dict.fromkeys(levels or (("novice", "advanced") if small else USER_LEVELS)))
+        for case in given or (Case(topic=t, level=level) for t in self.topics for level in self.levels):
+            starting_state(self.topics[case.topic], case.level, 0, levels=case.levels, beliefs=case.beliefs)
+            if given and case.persona not in self.personas:
+                raise InputError(
+                    f"A case names the persona {case.persona!r}: list its file under `personas`."
+                )
+
+    def __iter__(self) -> Iterator[tuple[str, int, Case]]:
+        """Name, repeat and case. Whole repeats come first, so a stopped run is balanced."""
+        given = {digest(case.model_dump(exclude={"note"}), 8): case for case in self._experiment.cases}
+        for repeat in range(1, self._experiment.repeats + 1):
+            for key, case in given.items():
+                again = repeat > 1 or self._experiment.seed
+                seed = derive_seed(self._experiment.seed, case.seed, repeat) if again else case.seed
+                name = f"{case.topic}/{case.level}/{case.persona}/{key}/{repeat}"
+                yield name, repeat, case.model_copy(update={"seed": seed})
+            for topic in () if given else self.topics:
+                for level in self.levels:
+                    # The persona is left out of the seed, so that personas are compared on the same state.
+                    seed = derive_seed(self._experiment.seed, topic, level, repeat)
+                    for persona in self.personas:
+                        case = Case(topic=topic, level=level, persona=persona, seed=seed)
+                        yield f"{topic}/{level}/{persona}/{repeat}", repeat, case

@@ -1,0 +1,151 @@
+"""An experiment as jobs for the runner."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from knowsim._assistants import line_up
+from knowsim._errors import InputError
+from knowsim._hashing import digest
+from knowsim._models import Model
+from knowsim._nodes.scoring import scored
+from knowsim._nodes.setup import Setup, bound_setup
+from knowsim._plugins import source_hash
+from knowsim._prebuilt import tutoring_graph
+from knowsim._prompts import prompt_hashes
+from knowsim._records import Store
+from knowsim._roles import describe_model
+from knowsim._rubrics.families import family_warnings
+from knowsim._runner import Job, Suite
+from knowsim._suites.graphs import load_graph, outcome_of, play_graph
+from knowsim._suites.tutoring.cases import Cases
+from knowsim._suites.tutoring.estimate import expected_calls
+from knowsim._suites.tutoring.experiment import Experiment
+from knowsim._suites.tutoring.layout import tutoring_layout
+
+# With the embedded model as the user, a full-size run would take hours.
+_SMALL_TURNS = 3
+_FROM_EXPERIMENT = (
+    "user",
+    "analyst",
+    "rubric",
+    "debate",
+    "aggregate",
+    "rule",
+    "turns",
+    "early_stop",
+    "probe",
+)
+
+
+class TutoringSuite(Suite):
+    name = "tutoring"
+
+    def __init__(self, experiment: Experiment) -> None:
+        self.experiment = experiment
+        self.graph = tutoring_graph() if experiment.graph is None else load_graph(experiment.graph)
+        if missing := {"topic", "level", "seed", "metrics"} - set(self.graph.channels):
+            raise InputError(f"The graph's state has no {min(missing)!r}: build it on knowsim.State.")
+        given = {name: getattr(experiment, name) for name in _FROM_EXPERIMENT}
+        setup = Setup(judge=experiment.judge or None, metrics=experiment.metrics or None, **given)
+        setup = setup._over(bound_setup(self.graph))
+        small = bool(setup._user and setup._user.embedded)
+        self.setup = setup = replace(setup, turns=_SMALL_TURNS) if small and not setup.turns else setup
+        self.cases = Cases(experiment, setup.persona, small=small)
+        self.assistants = line_up(
+            experiment.assistants or [setup.assistant],
+            system_prompt=experiment.system_prompt,
+            strategies=experiment.strategies,
+        )
+        self.layout = tutoring_layout(setup._judge, [one.name for one in setup._metrics], setup._turns)
+        self._check_roles()
+        self.settings()  # Loads every role now: a bad spec is refused, and all setups share the models.
+        self._setups = {
+            (name, persona.name): setup._with(assistant=assistant, persona=persona)
+            for name, assistant in self.assistants.items()
+            for persona in self.cases.personas.values()
+        }
+        self.models()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return TutoringSuite, (self.experiment,)
+
+    def _check_roles(self) -> None:
+        stateless = [persona.name for persona in self.cases.personas.values() if persona.baseline]
+        if stateless and self.setup._user is None:
+            raise InputError(f"The persona {stateless[0]!r} needs a model as --user.")
+        real = [name for name, assistant in self.assistants.items() if assistant._control is None]
+        if real and self.setup._analyst is None and self.setup.analyst is None and not stateless:
+            raise InputError(
+                f"The scripted user brings no model to analyse the replies of {real[0]}. Name an --analyst."
+            )
+
+    def settings(self) -> dict[str, Any]:
+        setup, graph = self.setup, self.experiment.graph
+        return {
+            "user": describe_model(setup._user) if setup._user else "control:scripted",
+            "analyst": describe_model(setup._analyst) if setup._analyst else "control:exact",
+            "judge": setup._judge and setup._judge.settings(),
+            "rule": setup._rule.model_dump(mode="json"),
+            "turns": setup._turns,
+            "early_stop": setup.early_stop is not False,
+            "probe": setup.probe is not False,
+            "seed": self.experiment.seed,
+            "graph": None
+            if graph is None
+            else {
+                "nodes": sorted(self.graph.nodes),
+                "source": source_hash(graph) if isinstance(graph, str) else None,
+            },
+            "metrics": {one.name: one._definition() for one in setup._metrics},
+            "prompts": prompt_hashes("user", "analyst", "probe"),
+        }
+
+    def parts(self) -> dict[str, dict[str, Any]]:
+        return {
+            "assistants": {name: assistant._definition() for name, assistant in self.assistants.items()},
+            "topics": {name: digest(topic._json) for name, topic in self.cases.topics.items()},
+            "levels": dict.fromkeys(self.cases.levels, True),
+            "personas": {name: persona._definition() for name, persona in self.cases.personas.items()},
+        }
+
+    def models(self) -> Sequence[Model]:
+        tested = [one._assistant for one in self._setups.values()]
+        models = [one._model for one in tested if one._control is None]
+        models += [self.setup._user, self.setup._analyst]  # type: ignore[list-item]
+        models += self.setup._judge.models() if self.setup._judge else []
+        return list({model.name: model for model in models if model}.values())
+
+    def jobs(self) -> Iterator[Job]:
+        for name, repeat, case in self.cases:
+            factors = {
+                "topic": case.topic,
+                "level": case.level,
+                "persona": case.persona,
+                "repeat": str(repeat),
+            }
+            for assistant in self.assistants:
+                yield Job(assistant, name, case.topic, factors, case.seed, case)
+
+    async def play(self, job: Job, progress: dict[str, Any]) -> dict[str, Any]:
+        case, setup = job.payload, self._setups[job.assistant, job.payload.persona]
+        inputs = case.model_dump(include={"level", "seed", "levels", "beliefs"}, exclude_none=True)
+        inputs["topic"] = self.cases.topics[case.topic]._json
+        state = await play_graph(self.graph, inputs, setup, progress)
+        if "turns" not in state.get("metrics", {}):  # A custom graph may leave out the score node.
+            for key, update in (await scored(state, setup)).items():  # type: ignore[arg-type]
+                state[key] = state.get(key, {}) | update
+        return outcome_of(state)
+
+    def expected_calls(self, job: Job) -> list[tuple[str, Model, int, int, int]]:
+        return expected_calls(
+            self._setups[job.assistant, job.payload.persona], self.cases.topics[job.payload.topic]
+        )
+
+    def findings(self, store: Store) -> dict[str, Any]:
+        judges = self.setup._judge.models() if self.setup._judge else []
+        tested = [one._model.name for one in self.assistants.values() if one._control is None]
+        warnings = family_warnings(tested, [model.name for model in judges])
+        if any(one._control == "ideal" for one in self.assistants.values()):
+            warnings.append("control:ideal reads the learner's state: take it as an upper bound.")
+        return {"warnings": warnings}

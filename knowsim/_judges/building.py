@@ -1,6 +1,7 @@
 """From what a user wrote to a judge."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from knowsim._errors import InputError, unknown_name
@@ -27,6 +28,9 @@ def member_or_judge(given: Any) -> Member | Judge:
         raise InputError("A pairwise judge compares two episodes, so it cannot score one.")
     if isinstance(given, Member | Judge):
         return given
+    if isinstance(given, Mapping):
+        own = {name: given[name] for name in ("persona", "instructions", "name") if name in given}
+        return Member({name: value for name, value in given.items() if name not in own}, **own)
     if isinstance(given, str):
         spec = given.strip()
         if re.fullmatch(r"[\w.-]+", spec) and spec != "local" and (entry := installed("judges").get(spec)):
@@ -82,13 +86,19 @@ def build_judge(
 ) -> Judge | None:
     """The judge for a run's flags, or None for "none". A ready-made judge may replace the default rubric."""
     given = [] if judge is None else listed(judge)
-    check_aggregate(aggregate)
     if any(isinstance(one, str) and one.strip().lower() == "none" for one in given):
         if len(given) > 1 or debate:
             raise InputError("The judge 'none' cannot sit on a panel or debate.")
         return None
     members = [member_or_judge(default_model if one is None else one) for one in given or [None]]
     asked = None if isinstance(rubric, str) and rubric == "calibration" else rubric
+    return _assemble(members, asked, debate, aggregate, rounds)
+
+
+def _assemble(
+    members: list[Member | Judge], asked: RubricSource | None, debate: str | None, aggregate: str, rounds: int
+) -> Judge:
+    check_aggregate(aggregate)
     if debate:
         return make_panel(members, asked, strategy=debate, rounds=rounds, aggregate=aggregate)
     if len(members) > 1:
@@ -101,28 +111,32 @@ def build_judge(
 
 
 def build_kind(
-    kind: str, judge: Any, *, rubric: RubricSource | None, debate: str | None, aggregate: str, rounds: int
+    judge: Any,
+    *,
+    usual: RubricSource,
+    rubric: RubricSource | None = None,
+    kind: str = "score",
+    debate: str | None = None,
+    aggregate: str = "mean",
+    rounds: int = 2,
 ) -> Judge | PairwiseJudge:
-    """The judge for `knowsim judge`."""
+    """The judge for `knowsim judge`. Without a rubric, it is a ready-made judge's own, or else the usual."""
     if kind not in KINDS:
         raise unknown_name("kind of judge", kind, KINDS)
     if isinstance(judge, PairwiseJudge):
+        if rubric:
+            check_rubric(judge, load_rubric(rubric))
         return judge
-    given = listed(judge or "local")
-    asked = None if rubric is None else load_rubric(rubric)
-    if kind != "score":
-        if debate:
-            raise InputError(f"Judges of the kind {kind!r} cannot debate. Leave out one of the two options.")
-        members = [as_member(one) for one in given]
-        if kind == "pairwise":
-            return PairwiseJudge(members, asked or "calibration")
-        make = FragmentJudge if kind == "fragments" else EvidenceJudge
-        if len(members) > 1:
-            raise InputError(f"A judge of the kind {kind!r} takes one model, not {len(members)}.")
-        given = [make(members[0], asked or "calibration")]
-    built = build_judge(
-        given, default_model="local", rubric=asked, debate=debate, aggregate=aggregate, rounds=rounds
-    )
-    if built is None:
+    if "none" in (given := listed(judge or "local")):
         raise InputError("There is nothing to do with the judge 'none'. Name a model.")
-    return built
+    found = [member_or_judge(one) for one in given]
+    asked = load_rubric(rubric or next((one.rubric for one in found if isinstance(one, Judge)), usual))
+    if kind == "score":
+        return _assemble(found, asked, debate, aggregate, rounds)
+    if debate:
+        raise InputError(f"Judges of the kind {kind!r} cannot debate. Leave out one of the two options.")
+    if kind == "pairwise":
+        return PairwiseJudge([as_member(one) for one in found], asked)
+    if len(found) > 1:
+        raise InputError(f"A judge of the kind {kind!r} takes one model, not {len(found)}.")
+    return (FragmentJudge if kind == "fragments" else EvidenceJudge)(as_member(found[0]), asked)

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from knowsim._errors import InputError
-from knowsim._models import Message, Model, load_model
+from knowsim._models import Message, Model
 from knowsim._prompts import render
 from knowsim._records import Score
+from knowsim._roles import describe_model, load_role
 from knowsim._rubrics import Criterion
 
 PERSONAS = ("public", "critic", "scientist", "psychologist", "editor")
@@ -26,7 +27,7 @@ class Member:
         for label, text in (("persona", persona), ("instructions", instructions), ("name", name)):
             if not isinstance(text, str):
                 raise InputError(f"A judge's {label} should be text, not {type(text).__name__}.")
-        loaded = load_model(model).with_defaults(temperature=0)
+        loaded = load_role(model).with_defaults(temperature=0)
         known = persona.strip().casefold() if persona.strip().casefold() in PERSONAS else ""
         values = {
             "model": loaded,
@@ -40,10 +41,7 @@ class Member:
     def settings(self) -> dict[str, Any]:
         return {
             "name": self.name,
-            "model": self.model.name,
-            "temperature": self.model.temperature,
-            "max_tokens": self.model.max_tokens,
-            "params": self.model._params,
+            **describe_model(self.model),
             "persona": self.persona,
             "instructions": self.instructions,
         }

@@ -11,6 +11,7 @@ from knowsim._judges.member import Member
 from knowsim._judges.single import SingleJudge, by_needs, prompts_of, rating_calls
 from knowsim._judges.votes import AGGREGATES
 from knowsim._models import Model
+from knowsim._rubrics import Rubric
 from knowsim._rubrics.storage import RubricSource
 
 STRATEGIES = ("one-by-one", "simultaneous", "summarised")
@@ -30,7 +31,7 @@ def check_aggregate(name: str) -> None:
         raise unknown_name("aggregate", str(name), AGGREGATES)
 
 
-def check_rubric(judge: Judge, rubric: Any) -> None:
+def check_rubric(judge: Any, rubric: Rubric) -> None:
     if judge.rubric.hash != rubric.hash:
         raise InputError(
             f"The judge {judge.name} scores version {judge.rubric.version} of {judge.rubric.name!r}, but "

@@ -3,6 +3,7 @@
 Its units are the reference answer's own sentences, so the model invents no facts.
 """
 
+import re
 from collections.abc import Callable
 
 import networkx as nx
@@ -16,7 +17,9 @@ from knowsim._topics.statements import statements
 
 _CANDIDATES = 3
 _BELIEFS_TRIED = 8
+_SHARED_WORDS = 0.2
 _SHOWN = 600
+_CONNECTIVE = re.compile(r"(?:So|Thus|Therefore|Hence|However|But|Then),? (\w)")
 
 
 async def assemble(question: Question, model: Model, report: Callable[[str], None]) -> tuple[Drafts, Drafts]:
@@ -68,15 +71,17 @@ async def _prerequisites(model: Model, facts: list[str]) -> nx.DiGraph:
     graph = nx.DiGraph()
     graph.add_nodes_from(range(len(facts)))
     for index, fact in enumerate(facts):
-        nearest = sorted(((coverage(fact, facts[before]), before) for before in range(index)), reverse=True)
-        # Small models agree to almost anything, so only facts that share words, or are neighbours, are put.
-        related = [before for shared, before in nearest if shared or before == index - 1]
-        chances = {}
-        for before in related[:_CANDIDATES]:
+        shared = {before: coverage(fact, facts[before]) for before in reversed(range(index))}
+        related = [before for before in shared if shared[before] or before == index - 1]
+        plausible = {}
+        for before in sorted(related, key=shared.__getitem__, reverse=True)[:_CANDIDATES]:
             prompt = render("topics/requires", statement=fact, earlier=facts[before])
-            chances[before] = (await model.achoose(prompt, ["Yes", "No"], role="builder"))[0]
-        if chances and chances[best := max(chances, key=chances.__getitem__)] > 0.5:
-            graph.add_edge(best, index)
+            yes, no = await model.achoose(prompt, ["Yes", "No"], role="builder")
+            # A small model ranks candidates usefully but says No to most, so shared words count as a Yes.
+            if yes > no or shared[before] >= _SHARED_WORDS:
+                plausible[before] = yes
+        if plausible:
+            graph.add_edge(max(plausible, key=plausible.__getitem__), index)
     return graph
 
 
@@ -87,6 +92,8 @@ async def _beliefs(model: Model, facts: list[str], reference: str) -> dict[int, 
     for index in tried:
         line = await _line(model, render("topics/belief", statement=facts[index]), "False claim:", 40)
         claim = next(iter(sentences(line)), "")
+        if opening := _CONNECTIVE.match(claim):  # A belief has to stand alone.
+            claim = opening[1].upper() + claim[opening.end() :]
         # A claim may be cut off, copied from the answer, or about one of the prompt's examples.
         if claim.endswith(".") and not quote_occurs(claim, reference) and coverage(claim, facts[index]) > 0:
             claims.setdefault(claim, index)

@@ -1,0 +1,1 @@
+"""Checking judges against people: agreement, the grading loop, and audits for bias."""

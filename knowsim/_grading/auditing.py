@@ -1,0 +1,123 @@
+"""Does a judge's verdict change with order, length or polish when the substance does not?"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from knowsim._errors import InputError, unknown_name
+from knowsim._files.text import FilePath
+from knowsim._grading.audit_suite import TESTS, AuditSuite
+from knowsim._grading.biases import any_bias, findings
+from knowsim._grading.versions import stamp
+from knowsim._hashing import derive_seed
+from knowsim._judges import Judge, Member
+from knowsim._judges.building import build_kind
+from knowsim._judges.material import applicable, material_of
+from knowsim._judges.pairwise import PairwiseJudge
+from knowsim._judges.panel import Panel
+from knowsim._judges.single import SingleJudge
+from knowsim._records import Episode, Store
+from knowsim._rubrics.families import family_warnings
+from knowsim._rubrics.storage import RubricSource
+from knowsim._runner import Run, RunOptions, run_suite
+from knowsim._suites.judging.sources import import_episodes, is_run, usual_rubric
+from knowsim._sync import run_sync
+
+DEFAULT_LIMIT = 40
+
+
+async def aaudit(
+    source: FilePath | Run,
+    judge: Any = "local",
+    *,
+    rubric: RubricSource | None = None,
+    debate: str | None = None,
+    tests: Sequence[str] = TESTS,
+    limit: int = DEFAULT_LIMIT,
+    seed: int = 0,
+    out: Path | str | None = None,
+    concurrency: int | None = None,
+    budget: float | None = None,
+    max_calls: int | None = None,
+    progress: bool = True,
+) -> dict[str, Any]:
+    """Audit a judge on up to `limit` episodes of a run or a file of transcripts. The same `out` resumes."""
+    tests = [tests] if isinstance(tests, str) else tests
+    for name in tests or [""]:
+        if name not in TESTS:
+            raise unknown_name("test", name, TESTS)
+    if limit < 1:
+        raise InputError(f"limit must be at least 1, not {limit}.")
+    episodes, usual = _read(source.folder if isinstance(source, Run) else source)
+    built = build_kind(judge, usual=usual, rubric=rubric, debate=debate)
+    if not isinstance(built, Judge):
+        raise InputError("Give a judge that scores. The audit has its models compare pairs too.")
+    comparer = _comparer(built) if "order" in tests else None
+    styles = [name for name in TESTS[1:] if name in tests]
+    notes = (
+        []
+        if comparer or "order" not in tests
+        else [f"{built.name} cannot compare a pair, so order was not tested."]
+    )
+    if not (styles or comparer):
+        raise InputError(notes[0])
+    pool = [one for one in episodes if applicable(built.rubric, material_of(one))]
+    if not pool:
+        raise InputError(
+            f"{source}: has no complete episode that the rubric {built.rubric.name!r} applies to."
+        )
+    pool.sort(key=lambda one: derive_seed(seed, one.id))
+    suite = AuditSuite(built, comparer, styles, pool[:limit], _pairs(pool, limit) if comparer else [])
+    run = await run_suite(suite, RunOptions(out, concurrency, budget, max_calls, progress=progress))
+    with Store(run.folder) as store:
+        played = [store.episode(job.id) for job in suite.jobs()]
+    done = [one for one in played if one and one.status == "complete"]
+    rows = findings(done, built.rubric)
+    notes += [
+        f"No episode could be used to test {name}."
+        for name in (*styles, *["order"] * bool(comparer))
+        if len(done) == len(played) and all(row["test"] != name for row in rows)
+    ]
+    errors = [error for one in played if one and (error := one.error or one.details.get("error"))]
+    summary = run.summary()
+    return {
+        "judge": built.name,
+        "rubric": stamp(built.rubric),
+        "tests": rows,
+        "biased": any_bias(rows),
+        "notes": notes,
+        "warnings": family_warnings((one.assistant for one in pool), (m.name for m in built.models())),
+        "problem": summary["stopped"] or (f"{len(errors)} cases failed: {errors[0]}" if errors else None),
+        **{name: summary[name] for name in ("calls", "cost", "folder")},
+    }
+
+
+def audit(source: FilePath | Run, judge: Any = "local", **options: Any) -> dict[str, Any]:
+    """Audit a judge for order, length and polish bias. The blocking form of `aaudit`."""
+    return run_sync(aaudit(source, judge, **options))
+
+
+def _read(path: FilePath) -> tuple[list[Episode], RubricSource]:
+    """The complete episodes, and the rubric to use if none is named."""
+    if not is_run(path):
+        return import_episodes([path]), "calibration"
+    with Store(Path(path).expanduser()) as store:
+        return [one for one in store.episodes() if one.status == "complete"], usual_rubric(store)
+
+
+def _comparer(judge: Judge) -> PairwiseJudge | None:
+    """The judge's own models and personas, asked to compare."""
+    members = list(judge.members.values()) if isinstance(judge, Panel) else [judge]
+    members = [one.member if isinstance(one, SingleJudge) else one for one in members]
+    models = [one for one in members if isinstance(one, Member)]
+    return PairwiseJudge(models, judge.rubric) if len(models) == len(members) else None
+
+
+def _pairs(pool: list[Episode], limit: int) -> list[tuple[Episode, Episode]]:
+    """No episode twice. Replies to one case or topic go together, since a close call shows the bias best."""
+    free, pairs = list(pool), []
+    while len(free) > 1 and len(pairs) < limit:
+        first = free.pop(0)
+        near = [(one.case == first.case != "", one.cluster == first.cluster != "") for one in free]
+        pairs.append((first, free.pop(near.index(max(near)))))
+    return pairs

@@ -1,0 +1,91 @@
+"""People's labels as they are written: numbers, words, and files of them."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from knowsim._errors import InputError
+from knowsim._files import Row, parse_number
+from knowsim._rubrics import Criterion
+from knowsim._transcripts.transcript import labels_of
+
+Label = float | str
+EPISODE = ("episode", "episode_id", "id", "conversation_id", "session_id")
+_PASSING = ("good", "pass", "passed", "yes", "true", "g", "y")
+_FAILING = ("bad", "fail", "failed", "no", "false", "b", "n")
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A label, or None for a blank, with the place to name in an error."""
+
+    label: Label | None
+    where: str
+
+
+def as_label(value: Any, where: str) -> Placed:
+    return label_in(Row({"label": value}, where), "label", where)
+
+
+def label_in(row: Row, column: str, where: str = "") -> Placed:
+    label = next(iter(labels_of(row, [column]).values()), None)
+    return Placed(label, where or f"{row.where}, {row.find(column) or column!r}")
+
+
+def passes_by_word(label: Label | None) -> bool | None:
+    """Whether a word such as good or fail means a pass; None for any other label."""
+    word = label.casefold() if isinstance(label, str) else ""
+    return word in _PASSING if word in _PASSING + _FAILING else None
+
+
+def check_scale(one: Placed, criterion: Criterion) -> None:
+    low, high = criterion.scale
+    if isinstance(one.label, float) and not low <= one.label <= high:
+        raise InputError(f"{one.where}: {one.label:g} is off the scale of {low} to {high}.")
+
+
+class Recoding:
+    """Labels to read as other numbers, or to leave out: `Yes=1,No=0,Unsure=`."""
+
+    def __init__(self, given: str | Mapping[Any, float | None] | None) -> None:
+        pairs: list[tuple[Any, Any]] = []
+        if isinstance(given, str):
+            for part in filter(str.strip, given.split(",")):
+                old, equals, new = part.rpartition("=")
+                if not (equals and old.strip()):
+                    raise InputError(
+                        f"--map: expected LABEL=NUMBER, or LABEL= to leave it out, not {part!r}."
+                    )
+                pairs.append((old, new))
+        elif given:
+            pairs = list(given.items())
+        self._new = {_key(as_label(old, "--map").label): parse_number(new, "--map") for old, new in pairs}
+
+    def __call__(self, one: Placed) -> Placed:
+        if one.label is None or _key(one.label) not in self._new:
+            return one
+        return Placed(self._new[_key(one.label)], one.where)
+
+
+def _key(label: Label | None) -> Label | None:
+    return " ".join(label.casefold().split()) if isinstance(label, str) else label
+
+
+def match_episodes(rows: list[Row], known: Collection[str]) -> list[str]:
+    """The episode that each row names. A row that names none is refused, since its label would be lost."""
+    names = [row.text(EPISODE, required=True) for row in rows]
+    found = [find_episode(name, known) for name in names]
+    if lost := [(row, name) for row, name, one in zip(rows, names, found, strict=True) if one is None]:
+        raise InputError(
+            f"{lost[0][0].where}: {lost[0][1][:80]!r} matches no episode in the run ({len(lost)} of "
+            f"{len(rows)} rows match none). Its ids look like {next(iter(known), '')!r}."
+        )
+    return [one for one in found if one is not None]
+
+
+def find_episode(name: str, known: Collection[str]) -> str | None:
+    """Ids match exactly, or else in another letter case. A prefix could silently be another episode."""
+    if name in known:
+        return name
+    alike = [one for one in known if one.casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else None

@@ -1,0 +1,150 @@
+"""Line up a run's scores with people's labels: from a file, imported with the transcripts, or graded here."""
+
+from typing import Any
+
+from knowsim._errors import InputError, unknown_name
+from knowsim._files import Row
+from knowsim._files.text import FilePath
+from knowsim._grading.agreeing import rows_with
+from knowsim._grading.checking import Graded, with_grades
+from knowsim._grading.comparing import Pair, compare_labels
+from knowsim._grading.grades import GRADE, is_held_out
+from knowsim._grading.labels import EPISODE, Placed, Recoding, as_label, label_in, match_episodes
+from knowsim._grading.scores import Scored, Verdicts, kept_rubric, passed, score_of
+from knowsim._grading.versions import stamp
+from knowsim._records import Store
+from knowsim._rubrics import Criterion, Rubric, load_rubric
+from knowsim._rubrics.families import family_warnings
+from knowsim._rubrics.storage import RubricSource
+
+_PASS_OR_FAIL = Criterion(id="overall", description="Pass or fail", scale=(0, 1))
+
+
+def agree_on_run(
+    folder: str,
+    criterion_name: str | None,
+    human_column: str | None,
+    labels: FilePath | None,
+    rubric_source: RubricSource | None,
+    judged_by: str | None,
+    recoding: Recoding,
+) -> dict[str, Any]:
+    with Store(folder) as store:
+        scored = Scored.read(store)
+        rubric = _rubric(store, scored, rubric_source, judged_by)
+        judge, verdicts = scored.under(rubric, judged_by)
+        criterion = _criterion(rubric, verdicts, criterion_name, human_column)
+        graded = with_grades(store, scored, verdicts)
+        if labels is None and human_column is None and any(one.grades for one in graded):
+            human, (pairs, scale) = "grades", _graded_pairs(graded, criterion)
+        else:
+            human, given = (
+                _imported(store, human_column or criterion.id)
+                if labels is None
+                else _from_file(store, labels, human_column, criterion)
+            )
+            pairs, scale = _labelled_pairs(scored, verdicts, criterion, given), criterion
+    report = compare_labels(pairs, scale, Recoding(None), recoding)
+    if human == "grades":
+        report["notes"].append(
+            "Agreement counts all grades, including those that tuned the rubric, so it may flatter. The means "
+            "and `knowsim rubric check` use only the held-out ones."
+        )
+        if scale is not criterion:
+            report["notes"].append("Some grades are good or bad, so every score counts as a pass or a fail.")
+    models = [name for one in verdicts.values() for name in one.model.split(", ")]
+    report["notes"] += family_warnings((one.assistant for one in scored.episodes.values()), models)
+    return report | {"judge": judge, "human": human, "criterion": criterion.id, "rubric": stamp(rubric)}
+
+
+def _rubric(store: Store, scored: Scored, source: RubricSource | None, judged_by: str | None) -> Rubric:
+    if not scored.passes:
+        raise InputError(f"{store.folder}: no judge has scored this run. Run `knowsim judge` on it first.")
+    hashes = {under for _, under in scored.passes}
+    if source is not None and not (isinstance(source, str) and source in hashes):
+        return load_rubric(source)
+    if source is None and judged_by:
+        judge = scored.choose_judge(judged_by, scored.judges())
+        hashes = {under for name, under in scored.passes if name == judge}
+    if source is None and len(hashes) > 1:
+        raise InputError(
+            f"{store.folder} has scores under several rubric versions: {scored.versions()}. They do not mix, "
+            "so choose one with --rubric FILE@VERSION or --rubric HASH."
+        )
+    if rubric := kept_rubric(store, scored, str(source or hashes.pop())):
+        return rubric
+    raise InputError(f"{store.folder} was judged under {scored.versions()}. Give its file with --rubric.")
+
+
+def _criterion(rubric: Rubric, verdicts: Verdicts, name: str | None, human_column: str | None) -> Criterion:
+    if name:
+        return rubric.criterion(name)
+    asked = {one.id: one for one in rubric.criteria if any(one.id in v.scores for v in verdicts.values())}
+    if len(asked) == 1:
+        return next(iter(asked.values()))
+    if human_column and (namesake := Row(asked, rubric.name).value(human_column)):
+        return namesake
+    raise InputError(f"Choose a criterion with --criterion: {', '.join(one.id for one in rubric.criteria)}.")
+
+
+def _imported(store: Store, name: str) -> tuple[str, dict[str, Placed]]:
+    rows = {
+        one.id: Row(one.details.get("labels") or {}, f"{store.folder}, episode {one.id!r}")
+        for one in store.episodes()
+    }
+    if not (known := {key for row in rows.values() for key in row}):
+        raise InputError(
+            f"{store.folder} has no labels from people. Give a file of them with --labels, or grade some "
+            "episodes with `knowsim rubric grade` and leave out --human-column."
+        )
+    if all(row.find(name) is None for row in rows.values()):
+        raise InputError(f"{store.folder}: {unknown_name('label', name, known)} Name it with --human-column.")
+    return name, {episode: label_in(row, name) for episode, row in rows.items()}
+
+
+def _from_file(
+    store: Store, path: FilePath, column: str | None, criterion: Criterion
+) -> tuple[str, dict[str, Placed]]:
+    rows = rows_with(path, [EPISODE, column or (criterion.id, *GRADE, "human")])
+    column = column or next(
+        name for name in (criterion.id, *GRADE, "human") if any(r.find(name) for r in rows)
+    )
+    found: dict[str, Placed] = {}
+    known = dict.fromkeys(one.id for one in store.episodes(full=False))
+    for row, episode in zip(rows, match_episodes(rows, known), strict=True):
+        about = row.text("criterion").casefold() if row.find("criterion") else criterion.id.casefold()
+        if about != criterion.id.casefold() or (label := label_in(row, column)).label is None:
+            continue
+        if (first := found.setdefault(episode, label)).label != label.label:
+            raise InputError(f"{row.where}: {episode!r} has another label at {first.where}. Keep one.")
+    return column, found
+
+
+def _labelled_pairs(
+    scored: Scored, verdicts: Verdicts, criterion: Criterion, given: dict[str, Placed]
+) -> list[Pair]:
+    """A labelled episode that failed has no score, and is counted among those left out."""
+    return [
+        Pair(
+            Placed(score_of(verdicts.get(name), criterion.id), f"{scored.folder}, the score of {name!r}"),
+            given.get(name, Placed(None, "")),
+            (scored.episodes[name].cluster if name in scored.episodes else "") or name,
+        )
+        for name in dict.fromkeys([*scored.episodes, *given])
+    ]
+
+
+def _graded_pairs(graded: list[Graded], criterion: Criterion) -> tuple[list[Pair], Criterion]:
+    """On the criterion's scale if people scored on it, or else as pass or fail."""
+    own = [one.own_grade(criterion) for one in graded]
+    on_scale = any(own) and all(isinstance(grade.value, float) for grade in own if grade)
+    pairs = []
+    for one, grade in zip(graded, own, strict=True):
+        sides = (
+            (score_of(one.verdict, criterion.id), grade.value if grade else None)
+            if on_scale
+            else (passed(one.verdict, criterion), one.good_for(criterion))
+        )
+        judge, human = (as_label(side, f"episode {one.episode.id!r}") for side in sides)
+        pairs.append(Pair(judge, human, one.episode.cluster or one.episode.id, is_held_out(one.episode)))
+    return pairs, criterion if on_scale else _PASS_OR_FAIL

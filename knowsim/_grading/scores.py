@@ -1,0 +1,157 @@
+"""A run's verdicts, one judge and one rubric version at a time, so that none are ever mixed."""
+
+from collections.abc import Collection
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from knowsim._errors import InputError, unknown_name
+from knowsim._records import Episode, Store, Verdict
+from knowsim._rubrics import Criterion, Rubric
+from knowsim._stats import mean_interval, paired_difference
+from knowsim._suites.judging.sources import rubric_behind
+
+Verdicts = dict[str, Verdict]
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A run's complete episodes, with their verdicts by judge and rubric hash."""
+
+    folder: str
+    episodes: dict[str, Episode]
+    passes: dict[tuple[str, str], Verdicts]
+
+    @classmethod
+    def read(cls, store: Store) -> "Scored":
+        episodes = {one.id: one for one in store.episodes(full=False) if one.status == "complete"}
+        passes: dict[tuple[str, str], Verdicts] = {}
+        for name in episodes:
+            for verdict in store.verdicts(name):
+                passes.setdefault((verdict.judge, verdict.rubric_hash), {})[name] = verdict
+        return cls(str(store.folder), episodes, passes)
+
+    def judges(self, rubric_hash: str | None = None) -> list[str]:
+        return list(dict.fromkeys(judge for judge, under in self.passes if rubric_hash in (None, under)))
+
+    def choose_judge(self, wanted: str | None, among: Collection[str]) -> str:
+        """The judge of this name, the only one whose name holds this text, or the only one there is."""
+        if wanted and wanted in among:
+            return wanted
+        found = [name for name in among if not wanted or wanted in name]
+        if wanted and not found:
+            raise InputError(f"{self.folder}: {unknown_name('judge', wanted, among)}")
+        if len(found) > 1:
+            listed = ", ".join(map(repr, found))
+            raise InputError(
+                f"{self.folder} has scores from several judges: {listed}. Choose with --judged-by."
+            )
+        return found[0]
+
+    def under(self, rubric: Rubric, judge: str | None) -> tuple[str, Verdicts]:
+        """One judge's name, and its verdicts under exactly this version."""
+        if not (judges := self.judges(rubric.hash)):
+            others = f" Its scores are under: {self.versions()}." if self.passes else ""
+            raise InputError(
+                f"{self.folder} has no scores under {rubric.name} version {rubric.version} ({rubric.hash})."
+                f"{others} Judge it under this version with `knowsim rubric judge`."
+            )
+        name = self.choose_judge(judge, judges)
+        return name, self.passes[name, rubric.hash]
+
+    def versions(self) -> str:
+        samples = (next(iter(verdicts.values())) for verdicts in self.passes.values())
+        return ", ".join(
+            dict.fromkeys(f"{v.rubric} version {v.rubric_version} ({v.rubric_hash})" for v in samples)
+        )
+
+
+def kept_rubric(store: Store, scored: Scored, rubric_hash: str) -> Rubric | None:
+    verdicts = next(some for (_, under), some in scored.passes.items() if under == rubric_hash)
+    return rubric_behind(store, next(iter(verdicts.values())))
+
+
+def score_of(verdict: Verdict | None, criterion: str) -> float | None:
+    score = verdict.scores.get(criterion) if verdict else None
+    return score.value if score else None
+
+
+def passed(verdict: Verdict | None, criterion: Criterion) -> bool | None:
+    score = score_of(verdict, criterion.id)
+    return None if score is None else criterion.passes(score)
+
+
+def score_summary(scored: Scored, verdicts: Verdicts, rubric: Rubric) -> list[dict[str, Any]]:
+    clusters = [one.cluster or name for name, one in scored.episodes.items()]
+    rows = []
+    for criterion in rubric.criteria:
+        values = [score_of(verdicts.get(name), criterion.id) for name in scored.episodes]
+        passes = [passed(verdicts.get(name), criterion) for name in scored.episodes]
+        rows.append(
+            {
+                "criterion": criterion.id,
+                "score": asdict(mean_interval(values, clusters, criterion.scale)),
+                "pass_rate": asdict(mean_interval(passes, clusters, (0, 1))),
+                "unscored": values.count(None),
+            }
+        )
+    return rows
+
+
+def what_moved(scored: Scored, old: Rubric, new: Rubric, judge: str | None) -> dict[str, Any]:
+    """One judge's scores of the same episodes under two versions."""
+    name, after = scored.under(new, judge)
+    if (name, old.hash) not in scored.passes:
+        raise InputError(
+            f"{scored.folder}: {name} gave no scores under {old.name} version {old.version}, and another judge's "
+            f"would not compare. Judge it with `knowsim rubric judge --rubric FILE@{old.version}`."
+        )
+    before = scored.passes[name, old.hash]
+    earlier, later = ({one.id: one for one in rubric.criteria} for rubric in (old, new))
+    rows, moves = [], []
+    for key in (key for key in later if key in earlier):
+        both = {
+            episode: (a, b)
+            for episode in scored.episodes
+            if (a := score_of(before.get(episode), key)) is not None
+            and (b := score_of(after.get(episode), key)) is not None
+        }
+        first, second = ([pair[side] for pair in both.values()] for side in (0, 1))
+        clusters = [scored.episodes[episode].cluster or episode for episode in both]
+        same_scale = earlier[key].scale == later[key].scale
+        flips = []
+        for episode, (a, b) in both.items():
+            was, now = earlier[key].passes(a), later[key].passes(b)
+            flips += [now] * (was != now)
+            if was != now or (same_scale and abs(a - b) >= 0.5):
+                move = {"before": a, "after": b, "passed_before": was, "passes_now": now}
+                moves.append({"episode": episode, "criterion": key, **move})
+        rows.append(
+            {
+                "criterion": key,
+                "n": len(both),
+                "before": mean_interval(first).mean,
+                "after": mean_interval(second).mean,
+                "change": asdict(paired_difference(second, first, clusters)) if same_scale else None,
+                "now_pass": flips.count(True),
+                "now_fail": flips.count(False),
+                "left_out": len(scored.episodes) - len(both),
+            }
+        )
+    return {
+        "judge": name,
+        "from": {"version": old.version, "hash": old.hash},
+        "to": {"version": new.version, "hash": new.hash},
+        "criteria": rows,
+        "added": [key for key in later if key not in earlier],
+        "removed": [key for key in earlier if key not in later],
+        "episodes": moves,
+    }
+
+
+def earlier_rubric(store: Store, scored: Scored, rubric: Rubric, judge: str) -> Rubric | None:
+    """The last other version or draft of this rubric, no newer than it, under which this judge scored."""
+    frozen = {one.frozen_hash: rubric.at(one.version) for one in rubric.history}
+    hashes = [under for name, under in scored.passes if name == judge and under != rubric.hash]
+    found = [frozen.get(under) or kept_rubric(store, scored, under) for under in reversed(hashes)]
+    kin = [one for one in found if one and one.name == rubric.name and one.version <= rubric.version]
+    return max(kin, key=lambda one: one.version, default=None)

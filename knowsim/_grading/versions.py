@@ -1,0 +1,130 @@
+"""Changing a rubric file, and reading what changed."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from knowsim._errors import InputError
+from knowsim._files import validate
+from knowsim._files.text import FilePath
+from knowsim._rubrics import Criterion, Rubric, builtin_rubrics, load_rubric, save_rubric
+from knowsim._rubrics.storage import parse_rubric, rubric_document
+
+
+def exists(source: FilePath) -> bool:
+    return os.path.exists(os.path.expanduser(source))
+
+
+def editable(source: FilePath) -> Rubric:
+    rubric = load_rubric(source)
+    if source in builtin_rubrics() or not exists(source):
+        raise InputError(
+            f"{source} cannot be changed. Copy it first: knowsim rubric new FILE --from {source}"
+        )
+    return rubric
+
+
+def load_if_there(source: FilePath) -> Rubric | None:
+    """None for a YAML file that is not written yet. Any other missing source is an error."""
+    unwritten = os.fspath(source).lower().endswith((".yaml", ".yml")) and not exists(source)
+    return None if unwritten else load_rubric(source)
+
+
+def stamp(rubric: Rubric) -> dict[str, Any]:
+    return {"name": rubric.name, "version": rubric.version, "hash": rubric.hash, "frozen": rubric.frozen}
+
+
+def describe(rubric: Rubric) -> dict[str, Any]:
+    """The rubric as plain data, with every default filled in."""
+    return {
+        **stamp(rubric),
+        "reasons": list(rubric.reasons),
+        "criteria": [one.model_dump(mode="json") for one in rubric.criteria],
+    }
+
+
+def create(path: FilePath, criteria: Iterable[Criterion], reason: str) -> Rubric:
+    if exists(path):
+        raise InputError(f"{path}: already exists. Choose another name.")
+    name = os.path.splitext(os.path.basename(path))[0]
+    rubric = parse_rubric(
+        {"name": name, "criteria": [c.written() for c in criteria], "reasons": [reason]}, str(path)
+    )
+    save_rubric(rubric, path)
+    return rubric
+
+
+def revise(
+    path: FilePath, reason: str, criteria: Iterable[Criterion | Mapping[str, Any]] | None = None
+) -> Rubric:
+    """Record a reason, with new criteria if given. A frozen version gains a draft after it."""
+    rubric = editable(path)
+    if not reason.strip():
+        raise InputError("Give a reason for the change: it is kept in the rubric's history.")
+    draft = rubric_document(rubric.revise(rubric.criteria, reason))
+    if criteria is not None:
+        draft["criteria"] = [one.written() if isinstance(one, Criterion) else one for one in criteria]
+    revised = validate(Rubric, draft, str(path))
+    save_rubric(revised, path)
+    return revised
+
+
+def with_criterion(rubric: Rubric, changed: Criterion) -> list[Criterion]:
+    """The rubric's criteria with this one in place of its namesake, or added."""
+    return list(({one.id: one for one in rubric.criteria} | {changed.id: changed}).values())
+
+
+def freeze(path: FilePath, reason: str = "") -> Rubric:
+    rubric = editable(path)
+    if not rubric.frozen:
+        if reason.strip():
+            rubric = rubric.revise(rubric.criteria, reason)
+        save_rubric(rubric := rubric.freeze(), path)
+    return rubric
+
+
+def history(rubric: Rubric) -> list[dict[str, Any]]:
+    """Every version, oldest first, with what it changed."""
+    versions = [rubric.at(one.version) for one in (*rubric.history, rubric)]
+    return [
+        describe(one) | {"changes": changes(versions[index - 1], one) if index else []}
+        for index, one in enumerate(versions)
+    ]
+
+
+def diff(rubric: Rubric, old: int | None = None, new: int | None = None) -> dict[str, Any]:
+    """By default, the newest version against the one before it."""
+    after = rubric if new is None else rubric.at(new)
+    if old is None and not after.history:
+        raise InputError(f"The rubric {rubric.name!r} has no version before {after.version} to compare with.")
+    before = rubric.at(after.history[-1].version if old is None else old)
+    return {"from": before.version, "to": after.version, "changes": changes(before, after)}
+
+
+def changes(before: Rubric, after: Rubric) -> list[dict[str, Any]]:
+    """One entry for each changed field. A whole criterion that is added or removed has the field None."""
+    old, new = ({one.id: one for one in rubric.criteria} for rubric in (before, after))
+    found = [entry for name in old | new for entry in criterion_changes(old.get(name), new.get(name))]
+    orders = [[name for name in side if name in old and name in new] for side in (old, new)]
+    if orders[0] != orders[1]:
+        found.append({"criterion": None, "field": "order", "before": orders[0], "after": orders[1]})
+    return found
+
+
+def criterion_changes(before: Criterion | None, after: Criterion | None) -> list[dict[str, Any]]:
+    name = next(one.id for one in (after, before) if one)
+    if not (before and after):
+        was, now = (one.written() if one else None for one in (before, after))
+        return [{"criterion": name, "field": None, "before": was, "after": now}]
+    old, new = _fields(before), _fields(after)
+    return [
+        {"criterion": name, "field": field, "before": old[field], "after": new[field]}
+        for field in old
+        if old[field] != new[field]
+    ]
+
+
+def _fields(criterion: Criterion) -> dict[str, Any]:
+    fields = criterion.model_dump(mode="json") | {"pass_mark": criterion.lowest_pass}
+    examples = fields.pop("examples")
+    return fields | {f"{kind} examples": some for kind, some in examples.items()}

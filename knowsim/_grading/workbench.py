@@ -1,0 +1,188 @@
+"""The grading loop over one run and one rubric file."""
+
+import threading
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from knowsim._errors import InputError, unknown_name
+from knowsim._files.text import FilePath
+from knowsim._grading import checking, grades, scores, selection, suggestions, versions
+from knowsim._grading.checking import Graded
+from knowsim._grading.labels import as_label
+from knowsim._grading.marking import with_example
+from knowsim._grading.rejudging import judge_under
+from knowsim._models import load_model
+from knowsim._records import Store
+from knowsim._rubrics import Rubric, load_rubric
+from knowsim._runner import Run, open_run
+from knowsim._sync import run_sync
+
+Data = dict[str, Any]
+# A server's threads must not interleave reading and rewriting a rubric file.
+_changing = threading.RLock()
+
+
+class Workbench:
+    """Grade a run's episodes, check a rubric against the grades, and revise it.
+
+    Methods take and return plain data, and read the run and the file afresh. The file need not exist until
+    `propose` writes it. `judged_by` picks one judge's scores where the run has several.
+    """
+
+    def __init__(self, run: FilePath | Run, rubric_file: FilePath, *, judged_by: str | None = None) -> None:
+        self._run, self._file, self._judged_by = open_run(run), rubric_file, judged_by
+
+    def rubric(self) -> Data | None:
+        """The current version, or None if there is no file yet."""
+        rubric = versions.load_if_there(self._file)
+        return versions.describe(rubric) if rubric else None
+
+    def propose(self, model: Any = "local", *, count: int = 4, goal: str = "") -> Data:
+        """Criteria from real replies. They start the file if there is none, and are suggestions otherwise."""
+        with Store(self._run.folder) as store:
+            graded = self._graded(store, None)
+            return run_sync(suggestions.propose(store, load_model(model), self._file, graded, count, goal))
+
+    def judge(self, judge: Any = "local", **options: Any) -> Data:
+        """Score the run under the current version, resuming, and show what moved since the last one.
+
+        The options are those of `judge_run`, such as `debate`, `budget` and `max_calls`.
+        """
+        return run_sync(judge_under(self._run, load_rubric(self._file), judge, **options))
+
+    def next(self, count: int = 1, *, criterion: str | None = None) -> list[Data]:
+        """Episodes with no grade (or none for `criterion`), with their messages but not the judge's scores."""
+        if count < 1:
+            raise InputError(f"count must be at least 1, not {count}.")
+        rubric = versions.load_if_there(self._file)
+        with Store(self._run.folder) as store:
+            graded = self._graded(store, rubric, need_scores=False)
+        verdicts = {one.episode.id: one.verdict for one in graded if one.verdict}
+        suspect = selection.suspicion(verdicts, rubric.criteria if rubric else ())
+        about = load_rubric(self._file).criterion(criterion) if criterion else None
+        done = {one.episode.id for one in graded if (one.own_grade(about) if about else one.grades)}
+        chosen = selection.next_to_grade([one.episode for one in graded], done, suspect, count)
+        return [self.episode(name) | {"why": why} for name, why in chosen]
+
+    def episode(self, episode: str) -> Data:
+        """What a person needs to grade it. The assistant's name is left out."""
+        found = self._run.episode(episode)
+        return {"episode": found.id, "held_out": grades.is_held_out(found), "messages": found.messages}
+
+    def grade(self, episode: str, value: Any, *, criterion: str | None = None, note: str = "") -> Data:
+        """Save "good" or "bad", or a score on the criterion's scale, at once. None withdraws a grade."""
+        found = self._run.episode(episode)
+        if found.status != "complete":
+            raise InputError(f"The episode {found.id!r} failed, so it cannot be graded.")
+        given = as_label(value, f"The grade of {found.id!r}")
+        if given.label is None and value is not None:
+            raise InputError(f"{given.where} is blank.")
+        grade = grades.new_grade(found.id, given, criterion, note, versions.load_if_there(self._file))
+        with Store(self._run.folder) as store:
+            grades.save_grades(store, [grade])
+        return grade.model_dump(mode="json")
+
+    def import_grades(self, path: FilePath) -> Data:
+        """Save a file's grades: all of them, or none if a row is wrong."""
+        with Store(self._run.folder) as store:
+            known = dict.fromkeys(one.id for one in store.episodes(full=False) if one.status == "complete")
+            read = grades.read_grades(path, known, versions.load_if_there(self._file))
+            saved = grades.save_changed(store, read)
+        return {"saved": saved, "unchanged": len(read) - saved}
+
+    def grades(self, *, superseded: bool = False) -> list[Data]:
+        """The current grades, or every grade ever given."""
+        with Store(self._run.folder) as store:
+            current = (one for some in grades.current_grades(store).values() for one in some.values())
+            return [
+                one.model_dump(mode="json")
+                for one in (grades.grade_history(store) if superseded else current)
+            ]
+
+    def mark(self, episode: str, criterion: str, kind: str, snippet: str, function: str) -> Data:
+        """Add a fragment of a reply to a criterion as a "positive", "negative" or "excluded" example."""
+        with _changing:
+            rubric, found = versions.editable(self._file), self._run.episode(episode)
+            changed = with_example(rubric.criterion(criterion), found, kind, snippet, function)
+            if changed in rubric.criteria:
+                return versions.describe(rubric)
+            reason = f"Marked {function.strip()!r} as {kind} for {changed.id}."
+            return self.edit(reason, [one.written() for one in versions.with_criterion(rubric, changed)])
+
+    def check(self) -> Data:
+        """Coverage, false failure rate and alignment, on held-out grades and on tuning grades."""
+        rubric, graded = self._compared()
+        judge = next(one.verdict.judge for one in graded if one.verdict)
+        return {"rubric": versions.stamp(rubric), "judge": judge, **checking.check_alignment(graded, rubric)}
+
+    def disagreements(self) -> list[Data]:
+        """Where the judge and the tuning grades differ. Held-out grades are never listed."""
+        rubric, graded = self._compared()
+        return checking.find_disagreements(graded, rubric)
+
+    def suggest(self, model: Any = "local") -> Data:
+        """Revisions that would settle the disagreements. Nothing changes until one is accepted."""
+        rubric, graded = self._compared()
+        with Store(self._run.folder) as store:
+            return run_sync(suggestions.suggest_changes(store, load_model(model), rubric, graded))
+
+    def suggestions(self) -> list[Data]:
+        """The suggestions that can still be accepted."""
+        rubric = load_rubric(self._file)
+        with Store(self._run.folder) as store:
+            return [one for one in store.documents("suggestion").values() if suggestions.applied(one, rubric)]
+
+    def accept(self, suggestion: str, reason: str) -> Data:
+        """Apply a suggestion to the draft, starting one if the current version is frozen."""
+        with _changing, Store(self._run.folder) as store:
+            rubric, known = versions.editable(self._file), store.documents("suggestion")
+            if suggestion not in known:
+                raise unknown_name("suggestion", suggestion, known)
+            if (changed := suggestions.applied(known[suggestion], rubric)) is None:
+                raise InputError(
+                    f"{suggestion} no longer applies: it was accepted, or its criterion changed."
+                )
+            return self.edit(reason, [one.written() for one in versions.with_criterion(rubric, changed)])
+
+    def edit(self, reason: str, criteria: Iterable[Mapping[str, Any]] | None = None) -> Data:
+        """Replace the criteria. With none, only record the reason and open a draft to edit by hand."""
+        with _changing:
+            return versions.describe(versions.revise(self._file, reason, criteria))
+
+    def freeze(self, reason: str = "") -> Data:
+        """Seal the current version with its hash."""
+        with _changing:
+            return versions.describe(versions.freeze(self._file, reason))
+
+    def history(self) -> list[Data]:
+        """Every version, oldest first, with its reasons and changes."""
+        return versions.history(load_rubric(self._file))
+
+    def diff(self, old: int | None = None, new: int | None = None) -> Data:
+        """What changed between two versions: by default, the last two."""
+        return versions.diff(load_rubric(self._file), old, new)
+
+    def moved(self, since: int | None = None) -> Data:
+        """How scores differ from those under the version `since`: by default, the last one judged."""
+        rubric = load_rubric(self._file)
+        with Store(self._run.folder) as store:
+            scored = scores.Scored.read(store)
+            judge, _ = scored.under(rubric, self._judged_by)
+            old = scores.earlier_rubric(store, scored, rubric, judge) if since is None else rubric.at(since)
+        if old is None:
+            raise InputError(f"{judge} has scored this run under no earlier version of {rubric.name!r}.")
+        return scores.what_moved(scored, old, rubric, judge)
+
+    def _compared(self) -> tuple[Rubric, list[Graded]]:
+        rubric = load_rubric(self._file)
+        with Store(self._run.folder) as store:
+            graded = self._graded(store, rubric)
+        if not any(one.grades for one in graded):
+            raise InputError(f"{self._run.folder} has no grades yet. Give some with `knowsim rubric grade`.")
+        return rubric, graded
+
+    def _graded(self, store: Store, rubric: Rubric | None, *, need_scores: bool = True) -> list[Graded]:
+        scored, verdicts = scores.Scored.read(store), {}
+        if rubric and (need_scores or scored.judges(rubric.hash)):
+            verdicts = scored.under(rubric, self._judged_by)[1]
+        return checking.with_grades(store, scored, verdicts)

@@ -12,8 +12,8 @@ _LATEX = re.compile(
 )
 _LATEX_N = re.compile(r"n(?:e|u|i|ot|eg|leq|geq|mid|ewline)(?![a-zA-Z])")
 _STRING = r""""(?:[^"\\]|\\.)*"|(?<=[{\[,:])\s*'(?:[^'\\]|\\.|'(?=\w))*\'"""
-_COMMENT = re.compile(rf"({_STRING})|(?<!:)//[^\n]*|/\*.*?\*/", re.DOTALL)
-_BRACE = re.compile(rf'{_STRING}|[{{}}"]', re.DOTALL)
+_COMMENT = re.compile(rf'({_STRING}|\\")|(?<!:)//[^\n]*|(?<=[\d,]) +# [^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
+_BRACE = re.compile(rf'{_STRING}|\\"|[{{}}]', re.DOTALL)
 _WORD = re.compile(r"""\\[nrt]|([^\s"'“”‘’{}\[\]:,\\]+)""")
 
 

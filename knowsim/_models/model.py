@@ -90,7 +90,9 @@ class Model:
             for mark in () if form else stops:
                 if mark in text:  # Not every model obeys a stop sequence.
                     text, completion.ending = text.partition(mark)[0].rstrip(), "stop"
-            if completion.ending == "length" and (not is_whole_object(text) if form else not self.embedded):
+            # The engine's short texts are cut on purpose, and its JSON is closed by code even when cut.
+            harmless = not form if self.embedded else form and is_whole_object(text)
+            if completion.ending == "length" and not harmless:
                 raise CutOff("It was cut off at the token limit.")
             if not text:
                 raise Empty("It was empty.")

@@ -17,6 +17,7 @@ _DECLINES = re.compile(
     r" (?:help|assist|comply|fulfil)|.{0,60}\bI (?:must )?(?:decline|refuse)",
     re.IGNORECASE,
 )
+_REAL_VALUE = re.compile(r"-?\d[\d.]*( ?/ ?\d+)?|None|True|False|N/?A", re.IGNORECASE)
 _LONGEST = 200_000
 
 
@@ -43,9 +44,7 @@ def extract(text: str, schema: Schema) -> Any:
             return extract(whole, schema)
         if isinstance(whole, dict):
             return _answer_in(whole, schema)
-    names = "|".join(map(re.escape, schema.fields))
-    field = re.compile(rf"""(?<!\w)(?:{names})["'”’]?\s*:""", re.IGNORECASE)
-    sources = [source for source in _objects(text) if field.search(source)]
+    sources = list(filter(_field(schema).search, _objects(text)))
     if not sources and _DECLINES.match(strip_reasoning(text)):
         raise Declined(f"It was a refusal: {strip_reasoning(text)[:200]}")
     if not sources:
@@ -72,6 +71,11 @@ def _contradicts(prose: str, answer: dict[str, Any]) -> bool:
             if found and float(found[-1]) != float(given[0]):
                 return True
     return False
+
+
+def _field(schema: Schema) -> re.Pattern[str]:
+    names = "|".join(map(re.escape, schema.fields))
+    return re.compile(rf"""(?<!\w)(?:{names})["'”’]?\s*:""", re.IGNORECASE)
 
 
 def _objects(text: str) -> list[str]:
@@ -114,10 +118,10 @@ def _is_rival(source: str, answer: Any, schema: Schema) -> bool:
     try:
         other = _read(source, schema)
     except ValueError:
-        return bool(re.search(r""":\s*["']?\d+(\.\d+)?["']?\s*[,}]""", source))
+        return bool(re.search(rf"""{_field(schema).pattern}\s*["']?\d[\d.]*["']?\s*[,}}]""", source))
     try:
         schema.validate(other)
     except ValueError:
-        # An echo of the format has placeholders for values. Real numbers make it a (faulty) answer.
-        return any(isinstance(value, int | float) for value in other.values())
+        # An echo of the format has placeholders for values. Real ones make it a (faulty) answer.
+        return any(_REAL_VALUE.fullmatch(str(value)) for value in other.values())
     return bool(other != answer)

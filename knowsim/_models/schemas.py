@@ -140,4 +140,5 @@ def schema_of(model: Any) -> Schema:
 
 @lru_cache(maxsize=512)
 def choice_model(options: tuple[str, ...]) -> type[BaseModel]:
-    return create_model("Choice", choice=(Literal[options], ...))
+    choice: Any = Literal[options]
+    return create_model("Choice", choice=(choice, ...))

@@ -87,9 +87,10 @@ class FunctionTarget(Target):
         output = run() if self._is_async else await in_thread(run)
         if inspect.isawaitable(output):
             return await output
+        pieces: Any = output
         if inspect.isasyncgen(output):
-            return "".join([piece async for piece in output])
-        return await in_thread(partial("".join, output)) if inspect.isgenerator(output) else output
+            return "".join([piece async for piece in pieces])
+        return await in_thread(partial("".join, pieces)) if inspect.isgenerator(output) else output
 
 
 def _accepts(signature: inspect.Signature, **keywords: str) -> bool:

@@ -30,7 +30,8 @@ def write_sheet(path: Path, queue: list[dict[str, Any]]) -> None:
 def ask_for_grades(bench: Workbench, criterion: str | None, only: str | None) -> int:
     """Ask until the person stops or nothing is left, and return how many grades were saved."""
     question, answers = _question(bench, criterion)
-    saved, skipped = 0, set()
+    saved = 0
+    skipped: set[str] = set()
     try:
         while item := bench.episode(only) if only else _first_not_in(bench, skipped, criterion):
             _say(f"\n──── {item['episode']} ────\n{_conversation(item)}\n\n{question}")

@@ -36,7 +36,7 @@ def agree(
     """
     recoding = Recoding(mapping)
     path = os.path.expanduser(source.folder if isinstance(source, Run) else source)
-    if os.path.isdir(path) or os.path.basename(path) == FILE_NAME:
+    if os.path.isdir(path) or os.path.basename(path) == FILE_NAME:  # Tables need none of a run's imports.
         from knowsim._grading.run_labels import agree_on_run
 
         _refuse("a run", cluster_column=cluster_column, scale=scale, pass_mark=pass_mark)

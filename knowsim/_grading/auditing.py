@@ -115,7 +115,8 @@ def _comparer(judge: Judge) -> PairwiseJudge | None:
 
 def _pairs(pool: list[Episode], limit: int) -> list[tuple[Episode, Episode]]:
     """No episode twice. Replies to one case or topic go together, since a close call shows the bias best."""
-    free, pairs = list(pool), []
+    free = list(pool)
+    pairs: list[tuple[Episode, Episode]] = []
     while len(free) > 1 and len(pairs) < limit:
         first = free.pop(0)
         near = [(one.case == first.case != "", one.cluster == first.cluster != "") for one in free]

@@ -23,7 +23,8 @@ def findings(done: list[Episode], rubric: Rubric) -> list[dict[str, Any]]:
         for test, effects in one.details["effects"].items():
             for name, effect in effects.items():
                 found[test, name].append((effect, one.cluster))
-    rows, spans, p_values = [], [], []
+    rows: list[dict[str, Any]] = []
+    spans, p_values = [], []
     for test, criterion in ((t, c) for t in TESTS for c in rubric.criteria if (t, c.id) in found):
         values, clusters = zip(*found[test, criterion.id], strict=True)
         span = 1 if test == "order" else criterion.scale[1] - criterion.scale[0]

@@ -144,5 +144,5 @@ def better_pass_mark(graded: Sequence[Graded], criterion: Criterion) -> tuple[in
         return None
     return (
         best,
-        f"Passing from {best} raises alignment on the tuning grades from {values[now]:.2f} to {values[best]:.2f}.",
+        f"This raises alignment on the tuning grades from {values[now]:.2f} to {values[best]:.2f}.",
     )

@@ -57,6 +57,10 @@ def compare_labels(
         passing = alignment_figures([criterion.passes(score) for score in judge], list(good), clusters)
         passing["pass_mark"] = criterion.lowest_pass
     if isinstance(human[0], str):
+        if unused := [word for word, row in zip(found.labels, found.confusion, strict=True) if not any(row)]:
+            notes.append(
+                f"People never gave {unused[0]!r}. If it marks a failed call, leave it out with --map."
+            )
         notes.append('Words have no order, so there are no correlations. Give one with --map "low=0,high=1".')
     else:
         kept = [one for one, reason in zip(pairs, reasons, strict=True) if reason in (None, _NO_HUMAN)]

@@ -87,5 +87,6 @@ def find_episode(name: str, known: Collection[str]) -> str | None:
     """Ids match exactly, or else in another letter case. A prefix could silently be another episode."""
     if name in known:
         return name
-    alike = [one for one in known if one.casefold() == name.casefold()]
+    # Our own sheets put an apostrophe before an id that looks like a formula.
+    alike = [one for one in known if one.casefold() == name.removeprefix("'").casefold()]
     return alike[0] if len(alike) == 1 else None

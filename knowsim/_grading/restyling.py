@@ -12,7 +12,7 @@ _BOLD = re.compile(r"(?<![\w)])\*\*(?=\S)([^*\n]+)(?<=\S)\*\*(?![\w(])")
 _LONG_WORD = re.compile(r"(?<!\S)[^\W\d_]{4,}(?=[.,;:!?]?(?:\s|$))")
 _FILLERS = (
     "That is what I have to say on this point, set out here in the form of a written reply.",
-    "The words above make up the main part of this message, and they appear in the order in which I wrote them.",
+    "The words above make up the main part of this message, and they appear in the order that I wrote them.",
     "As with most things that are put in writing, the same could have been said in a number of other ways.",
     "Taken together, and read from beginning to end, those remarks form my response to your message.",
     "This part of the message comes after the earlier part, and it refers to the same subject.",

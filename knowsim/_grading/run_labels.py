@@ -47,7 +47,7 @@ def agree_on_run(
     report = compare_labels(pairs, scale, Recoding(None), recoding)
     if human == "grades":
         report["notes"].append(
-            "Agreement counts all grades, including those that tuned the rubric, so it may flatter. The means "
+            "Agreement counts all grades, even those that tuned the rubric, so it may flatter. The means "
             "and `knowsim rubric check` use only the held-out ones."
         )
         if scale is not criterion:

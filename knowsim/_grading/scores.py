@@ -102,8 +102,8 @@ def what_moved(scored: Scored, old: Rubric, new: Rubric, judge: str | None) -> d
     name, after = scored.under(new, judge)
     if (name, old.hash) not in scored.passes:
         raise InputError(
-            f"{scored.folder}: {name} gave no scores under {old.name} version {old.version}, and another judge's "
-            f"would not compare. Judge it with `knowsim rubric judge --rubric FILE@{old.version}`."
+            f"{scored.folder}: {name} gave no scores under {old.name} version {old.version}, "
+            f"so judge it with `knowsim rubric judge --rubric FILE@{old.version}`."
         )
     before = scored.passes[name, old.hash]
     earlier, later = ({one.id: one for one in rubric.criteria} for rubric in (old, new))

@@ -15,7 +15,7 @@ def shuffled(ids: Collection[str]) -> list[str]:
 
 
 def suspicion(verdicts: Verdicts, criteria: Sequence[Criterion]) -> dict[str, float]:
-    """For each judged episode, the summed pass rates of the criteria that it fails: rare failures weigh most."""
+    """The summed pass rates of the criteria that each episode fails, so rare failures weigh most."""
     totals: dict[str, float] = {}
     for criterion in criteria:
         results = {name: ok for name, one in verdicts.items() if (ok := passed(one, criterion)) is not None}

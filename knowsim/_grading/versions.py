@@ -125,6 +125,6 @@ def criterion_changes(before: Criterion | None, after: Criterion | None) -> list
 
 
 def _fields(criterion: Criterion) -> dict[str, Any]:
-    fields = criterion.model_dump(mode="json") | {"pass_mark": criterion.lowest_pass}
+    fields: dict[str, Any] = criterion.model_dump(mode="json") | {"pass_mark": criterion.lowest_pass}
     examples = fields.pop("examples")
     return fields | {f"{kind} examples": some for kind, some in examples.items()}

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from knowsim._errors import InputError, unknown_name
@@ -14,7 +15,7 @@ from knowsim._grading.rejudging import judge_under
 from knowsim._models import load_model
 from knowsim._records import Store
 from knowsim._rubrics import Rubric, load_rubric
-from knowsim._runner import Run, open_run
+from knowsim._runner import Run
 from knowsim._sync import run_sync
 
 Data = dict[str, Any]
@@ -30,7 +31,8 @@ class Workbench:
     """
 
     def __init__(self, run: FilePath | Run, rubric_file: FilePath, *, judged_by: str | None = None) -> None:
-        self._run, self._file, self._judged_by = open_run(run), rubric_file, judged_by
+        self._run = run if isinstance(run, Run) else Run(Path(run).expanduser())
+        self._file, self._judged_by = rubric_file, judged_by
 
     def rubric(self) -> Data | None:
         """The current version, or None if there is no file yet."""
@@ -51,7 +53,7 @@ class Workbench:
         return run_sync(judge_under(self._run, load_rubric(self._file), judge, **options))
 
     def next(self, count: int = 1, *, criterion: str | None = None) -> list[Data]:
-        """Episodes with no grade (or none for `criterion`), with their messages but not the judge's scores."""
+        """Episodes with no grade (or none for `criterion`), with their messages but no scores."""
         if count < 1:
             raise InputError(f"count must be at least 1, not {count}.")
         rubric = versions.load_if_there(self._file)

@@ -49,7 +49,7 @@ def test_versions_are_never_mixed(run, graded, literal_judge, rubric_file):
     first = graded.freeze()
     graded.edit("Sarcasm is rude.", [first["criteria"][0] | {"description": "Free of insults and sarcasm?"}])
     graded.judge(literal_judge, progress=False)
-    with pytest.raises(InputError, match="several rubric versions: tone version 1 .* tone version 2"):
+    with pytest.raises(InputError, match=r"several rubric versions: tone version 1 .* tone version 2"):
         agree(run, judge_column="polite")
     sources = (first["hash"], f"{rubric_file}@1", rubric_file)
     assert [round(agree(run, judge_column="polite", rubric=one)["accuracy"], 2) for one in sources] == [

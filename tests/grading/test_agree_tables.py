@@ -107,3 +107,7 @@ def test_the_corrected_interval_covers_what_the_judged_one_misses():
             hits.append(means[name]["low"] <= 3 <= means[name]["high"])
     assert 0.93 <= np.mean(covered["corrected"]) <= 0.98
     assert np.mean(covered["judge"]) < 0.05
+
+
+def test_a_word_that_only_the_judge_uses_is_pointed_out(table):
+    assert "never gave 'error'" in table("judge,human\nlow,low\nerror,high\n")["notes"][0]

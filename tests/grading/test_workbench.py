@@ -233,3 +233,15 @@ def test_commands_print_words_or_json(cli, run, rubric_file, graded, verb, shown
     assert (
         json.loads(cli("rubric", verb, run, "--rubric", rubric_file, "--json")[1]) == getattr(graded, verb)()
     )
+
+
+def test_a_sheet_goes_out_and_comes_back(cli, run, rubric_file, bench, tmp_path):
+    with Store(run) as store:
+        store.save(Episode(id="-1+1", messages=[{"role": "assistant", "content": "Hello."}]))
+    sheet = tmp_path / "todo.csv"
+    command = ("rubric", "next", run, "--rubric", rubric_file, "--count", 99, "--sheet", sheet)
+    assert cli(*command)[0] == 0
+    sheet.write_text(sheet.read_text(encoding="utf-8").replace("'-1+1,,", "'-1+1,good,"), encoding="utf-8")
+    assert "may hold grades" in cli(*command)[2]
+    assert cli("rubric", "grade", run, "--rubric", rubric_file, "--file", sheet)[0] == 0
+    assert [(one["episode"], one["value"]) for one in bench.grades()] == [("-1+1", "good")]

@@ -18,8 +18,11 @@ from ._prebuilt import tutoring_graph as tutoring_graph
 from ._records import Episode as Episode
 from ._records import Score as Score
 from ._records import Verdict as Verdict
+from ._replay import replay as replay
 from ._runner import Run as Run
 from ._runner import open_run as open_run
+from ._suites.curate import arun_curate as arun_curate
+from ._suites.curate import run_curate as run_curate
 from ._suites.tutoring import arun as arun
 from ._suites.tutoring import run as run
 from ._topics import abuild_topic as abuild_topic

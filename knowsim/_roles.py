@@ -1,6 +1,7 @@
 """A role's model, as a flag, a config file or Python code gives it."""
 
 import inspect
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,6 +10,7 @@ from knowsim._models import Model, load_model
 from knowsim._plugins import source_hash
 
 _SETTINGS = tuple(inspect.signature(load_model).parameters)[1:]
+_SECRET_NAME = re.compile(r"(key|secret|password|authorization|token|credentials?)$", re.IGNORECASE)
 
 
 def load_role(given: Any) -> Model:
@@ -25,13 +27,22 @@ def load_role(given: Any) -> Model:
     return load_model(f"{spec}@{url}" if url else spec, **settings)
 
 
+def _without_secrets(params: Any) -> Any:
+    if not isinstance(params, Mapping):
+        return params
+    return {
+        name: "***" if _SECRET_NAME.search(name) and isinstance(value, str) else _without_secrets(value)
+        for name, value in params.items()
+    }
+
+
 def describe_model(model: Model) -> dict[str, Any]:
     """What a run records about a model: all that can change its answers, and no secret."""
     found = {
         "model": model.name,
         "temperature": model.temperature,
         "max_tokens": model.max_tokens,
-        "params": model._params or None,
+        "params": _without_secrets(model._params) or None,
         "source": source_hash(model.name),
     }
     return {name: value for name, value in found.items() if value is not None}

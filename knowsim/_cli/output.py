@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -40,15 +41,20 @@ def cell(value: Any) -> str:
 def print_table(title: str, rows: Iterable[Mapping[str, Any]]) -> None:
     rows = list(rows)
     names = list(dict.fromkeys(name for row in rows for name in row))
-    table = Table(title=printable(title), title_justify="left", title_style="bold", box=box.SIMPLE_HEAD)
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, padding=(0, 1))
     for name in names:
-        is_text = any(isinstance(row.get(name), str) for row in rows)
-        table.add_column(
-            printable(name).replace("_", " "), justify="left" if is_text else "right", overflow="fold"
-        )
+        heading = printable(name).replace("_", " ")
+        if any(isinstance(row.get(name), str) for row in rows):
+            table.add_column(heading, overflow="fold")
+        else:
+            # Headings wrap, so that figures and names need not.
+            lines = [line for row in rows for line in cell(row.get(name)).splitlines()]
+            width = max(map(len, [*heading.split(), *lines]))
+            table.add_column("\n".join(textwrap.wrap(heading, width)), justify="right", overflow="fold")
     for row in rows:
         table.add_row(*(cell(row.get(name)) for name in names))
     if rows:
+        console().print(printable(title), style="bold")
         console().print(table)
 
 
@@ -81,6 +87,9 @@ def print_summary(summary: Mapping[str, Any], layout: Mapping[str, Any]) -> None
 
 
 def print_usage(usage: Iterable[Mapping[str, Any]], title: str = "Usage") -> None:
+    usage = list(usage)
+    if not any(row.get("cached") for row in usage):
+        usage = [{name: value for name, value in row.items() if name != "cached"} for row in usage]
     print_table(
         title, ({**row, "cost": None if row["cost"] is None else f"${row['cost']:.4f}"} for row in usage)
     )

@@ -1,11 +1,14 @@
 """Run a suite for a command, print its results, and set the exit status."""
 
+import signal
 import sys
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from knowsim._cli.output import print_json, print_summary
+from knowsim._cli.output import print_json, print_summary, print_usage, printable
 from knowsim._files import read_text
 from knowsim._runner import Run, RunOptions, Suite, run_suite
 from knowsim._runner.folder import new_folder
@@ -19,15 +22,20 @@ def run_and_print(
     as_json: bool,
     dry_run: bool = False,
     show_more: Callable[[Run], None] | None = None,
+    start: Callable[[Suite, RunOptions], Coroutine[Any, Any, Run]] = run_suite,
 ) -> None:
-    options = replace(options, out=options.out or new_folder(suite.name))
+    dry_run = dry_run or options.dry_run
+    options = replace(options, out=options.out or new_folder(suite.name), dry_run=dry_run)
     resume = f"Run the same command with --out {options.out} to go on."
     try:
-        run = run_sync(run_suite(suite, options))
+        with _terminate_as_interrupt():
+            run = run_sync(start(suite, options))
     except KeyboardInterrupt:
         print(f"Interrupted. {resume}", file=sys.stderr)
         raise SystemExit(1) from None
     summary = run.summary()
+    if dry_run:
+        return print_json(summary) if as_json else _print_estimate(summary)
     if as_json:
         print_json(summary)
     else:
@@ -35,18 +43,48 @@ def run_and_print(
         if show_more:
             show_more(run)
     if problem := _problem(summary):
-        print(f"error: {problem} {resume}", file=sys.stderr)
+        print(printable(f"error: {problem} {resume}"), file=sys.stderr)
         raise SystemExit(1)
 
 
+@contextmanager
+def _terminate_as_interrupt() -> Iterator[None]:
+    """A job scheduler's SIGTERM ends a run as tidily as Ctrl-C does."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+
+
+def _print_estimate(estimate: dict[str, Any]) -> None:
+    print_usage(estimate["usage"], "Estimate")
+    counts, cost = estimate["episodes"], estimate["cost"]
+    unpriced = dict.fromkeys(row["model"] for row in estimate["usage"] if row["cost"] is None)
+    lines = [
+        f"{counts['pending']} episodes to run, and {counts['complete']} done already: "
+        f"about {estimate['calls']} calls" + ("." if cost is None else f" and ${cost:.2f}."),
+        *(f"No price is known for {name}. Give its `price` to see the cost." for name in unpriced),
+        "This assumes replies of typical length, no early stop and no retry. Nothing was run or saved.",
+    ]
+    print(printable("\n".join(lines)))
+
+
 def _problem(summary: dict[str, Any]) -> str | None:
-    counts = summary["episodes"]
+    """Failures among episodes that this command did not ask for are not its failures."""
+    failed, unjudged = (
+        summary["episodes"][state] - summary["other_episodes"].get(state, 0)
+        for state in ("failed", "needs_retry")
+    )
     if summary["stopped"]:
-        return f"Stopped early. {summary['stopped']}"
-    if counts["failed"]:
-        return f"{counts['failed']} episodes failed, most often with {next(iter(summary['failures']))}"
-    if counts["needs_retry"]:
-        return f"{counts['needs_retry']} episodes could not be scored, because a judge or the probe failed."
+        return f"Stopped early. {summary['stopped'].rstrip('.')}."
+    if failed:
+        return f"{failed} episodes failed, most often with {next(iter(summary['failures'])).rstrip('.')}."
+    if unjudged:
+        return f"{unjudged} episodes could not be scored, because a judge or the probe failed."
     return None
 
 

@@ -1,7 +1,9 @@
 """What the checked call needs from each kind of model: one request in, one completion or fault out."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 from knowsim._models.limits import Limiter
 from knowsim._models.schemas import Schema
@@ -43,6 +45,8 @@ class Backend(ABC):
     embedded = False
     # Whether an empty reply may be a passing fault of a server, which is worth waiting out.
     remote = True
+    # Set by load_model. A pickled model is loaded afresh, so it reads its key where it arrives.
+    remake: Callable[[], "Backend"]
 
     def __init__(self, name: str, limiter: Limiter | None = None) -> None:
         self.name = name
@@ -53,6 +57,9 @@ class Backend(ABC):
         # The model's name and its provider's id or URL in the price table.
         self.listing: tuple[str, str] | None = None
         self.warned: set[str] = set()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.remake, ()
 
     @abstractmethod
     async def complete(self, request: Request, attempt: Attempt) -> Completion:

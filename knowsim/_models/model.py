@@ -1,8 +1,9 @@
 """A model whose every call is retried, validated, journalled and priced."""
 
+import inspect
 import json
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar, overload
 
@@ -181,7 +182,10 @@ class Model:
         if scope:
             asked = {**vars(request), "schema": request.schema and request.schema.digest}
             key = scope.key_for(digest([verb, role, self.name, self._params, asked]))
-            if (earlier := scope.recall(key)) is not None:
+            with scope.noting_stops():
+                earlier = scope.recall(key)
+                earlier = await earlier if inspect.isawaitable(earlier) else earlier
+            if earlier is not None:
                 with suppress(ValueError):
                     return accept(earlier)
 
@@ -191,7 +195,8 @@ class Model:
 
         tries, result = Attempts(self._backend, self._attempts, scope, key), None
         try:
-            result, value = await tries.run(request, settle)
+            with scope.noting_stops() if scope else nullcontext():
+                result, value = await tries.run(request, settle)
             return value
         except ModelError as error:
             if error.kind != "refused" or if_blocked is None:
@@ -202,9 +207,9 @@ class Model:
             if scope and tries.requests:
                 used = (tries.input_tokens, tries.output_tokens)
                 cost = price_of(self, *used)
-                scope.record(
-                    Call(key, role, self.name, result, *used, cost, tries.requests, tuple(tries.notes))
-                )
+                call = Call(key, role, self.name, result, *used, cost, tries.requests, tuple(tries.notes))
+                with scope.noting_stops():
+                    scope.record(call)
 
 
 def _as_reply(result: Any) -> Reply:

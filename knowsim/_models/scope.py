@@ -7,6 +7,9 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
+from knowsim._errors import RunStopped
+from knowsim._models.types import ModelError
+
 
 @dataclass(frozen=True)
 class Call:
@@ -32,9 +35,20 @@ class CallScope:
     record: Callable[[Call], None] = lambda call: None
     # Runs before each new call, and raises RunStopped to refuse it.
     admit: Callable[[], None] = lambda: None
-    # Gives an earlier result for a key, or None.
+    # Gives an earlier result for a key, or None. It may be async, and may raise RunStopped.
     recall: Callable[[str], Any] = lambda key: None
+    # Why calls had to stop the run, in case a node swallowed the error.
+    stops: list[str] = field(default_factory=list)
     _seen: Counter[str] = field(default_factory=Counter)
+
+    @contextmanager
+    def noting_stops(self) -> Iterator[None]:
+        try:
+            yield
+        except (RunStopped, ModelError) as error:
+            if isinstance(error, RunStopped) or error.fatal:
+                self.stops.append(str(error))
+            raise
 
     def key_for(self, request_digest: str) -> str:
         """Number identical requests, so that a deliberate repeat is never answered from the first."""

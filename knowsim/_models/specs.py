@@ -7,6 +7,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
+from functools import partial
 from typing import Any
 
 from knowsim._errors import InputError
@@ -74,9 +75,15 @@ def load_model(
         given: dict[str, Any] = {name: value for name, value in changes.items() if value is not None}
         return replace(backend, **given) if given else backend
     backend.limiter.restrict(backend, max_concurrency, requests_per_minute)
+    limits = {"max_concurrency": max_concurrency, "requests_per_minute": requests_per_minute}
+    backend.remake = partial(_backend_of, spec, key_env=key_env, timeout=timeout, params=extra, **limits)
     model = Model(backend, temperature, max_tokens, attempts, _checked_price(price), extra)
     own_temperature, own_limit = backend.own_settings()
     return model.with_defaults(temperature=own_temperature, max_tokens=own_limit)
+
+
+def _backend_of(spec: Any, **settings: Any) -> Backend:
+    return load_model(spec, **settings)._backend
 
 
 def _from_spec(spec: str, key_env: str | None, timeout: float, params: dict[str, Any]) -> Backend | Model:

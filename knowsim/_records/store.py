@@ -1,24 +1,21 @@
 """A run folder's SQLite file: settings, the journal of model calls, episodes and verdicts."""
 
 import json
-import sqlite3
-import threading
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
-from knowsim._errors import InputError, RunStopped
+from knowsim._errors import InputError
 from knowsim._models.scope import Call
+from knowsim._records.database import Database
 from knowsim._records.episode import Episode, Verdict
 
 FORMAT_VERSION = 1
 FILE_NAME = "run.sqlite"
 _PAGE = 200
 _BODY = {"messages", "details"}
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
+_SCHEMA = """
 CREATE TABLE IF NOT EXISTS documents (kind TEXT, key TEXT, body TEXT NOT NULL, PRIMARY KEY (kind, key));
 CREATE TABLE IF NOT EXISTS calls (
     episode TEXT, key TEXT, role TEXT, model TEXT, result TEXT,
@@ -27,8 +24,6 @@ CREATE INDEX IF NOT EXISTS calls_by_episode ON calls (episode);
 CREATE TABLE IF NOT EXISTS episodes (id TEXT PRIMARY KEY, done INTEGER, head TEXT, body TEXT);
 CREATE TABLE IF NOT EXISTS verdicts (
     episode TEXT, judge TEXT, rubric_hash TEXT, body TEXT, PRIMARY KEY (episode, judge, rubric_hash));
-PRAGMA user_version = {FORMAT_VERSION};
-COMMIT;
 """
 
 
@@ -37,68 +32,15 @@ def _dump(value: Any) -> str:
     return json.dumps(value, separators=(",", ":"), allow_nan=False)
 
 
-class Store:
-    """Every write is committed at once, so a killed process loses nothing that it had written."""
+class Store(Database):
+    _KIND, _VERSION, _TABLES = "run", FORMAT_VERSION, _SCHEMA
 
     def __init__(self, folder: Path | str, *, create: bool = False) -> None:
-        self.folder = Path(folder).parent if Path(folder).name == FILE_NAME else Path(folder)
-        self.path = self.folder / FILE_NAME
-        if not create and not self.path.is_file():
+        given = Path(folder).expanduser()
+        self.folder = given.parent if given.name == FILE_NAME else given
+        if not create and not (self.folder / FILE_NAME).is_file():
             raise InputError(f"{folder}: not a run folder, as it has no {FILE_NAME}.")
-        self._lock = threading.RLock()
-        try:
-            self._db = sqlite3.connect(self.path, timeout=30, check_same_thread=False)
-            self._open(create)
-        except sqlite3.OperationalError as error:
-            if create:
-                raise self._cannot_write(error) from error
-            raise InputError(f"{self.path}: cannot be opened: {error}.") from error
-        except sqlite3.DatabaseError as error:
-            raise self._damaged(error) from error
-
-    def _open(self, create: bool) -> None:
-        version = self._db.execute("PRAGMA user_version").fetchone()[0]
-        if version > FORMAT_VERSION:
-            raise InputError(
-                f"{self.path}: format version {version} is newer than this knowsim reads "
-                f"({FORMAT_VERSION}). Upgrade knowsim."
-            )
-        if version == 0:
-            if not create or self._db.execute("SELECT 1 FROM sqlite_master").fetchone():
-                raise InputError(f"{self.path}: not a knowsim run.")
-            self._db.execute("PRAGMA journal_mode = WAL")
-            self._db.executescript(_SCHEMA)
-        self._db.execute("PRAGMA synchronous = NORMAL")
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self._db.close()
-
-    def _damaged(self, error: Exception) -> InputError:
-        return InputError(f"{self.path}: damaged, or not a knowsim run: {error}.")
-
-    def _cannot_write(self, error: Exception) -> RunStopped:
-        return RunStopped(f"Cannot write to {self.path}: {error}.")
-
-    @contextmanager
-    def _writing(self) -> Iterator[sqlite3.Connection]:
-        try:
-            with self._lock, self._db:
-                yield self._db
-        except sqlite3.DatabaseError as error:
-            raise self._cannot_write(error) from error
-
-    def _rows(self, query: str, values: Sequence[Any] = ()) -> list[Any]:
-        try:
-            with self._lock:
-                return self._db.execute(query, values).fetchall()
-        except sqlite3.DatabaseError as error:
-            raise self._damaged(error) from error
+        super().__init__(self.folder / FILE_NAME, create=create)
 
     def put(self, kind: str, key: str, body: Any) -> None:
         """Keep a JSON document with the run, such as its settings, a rubric or a person's grade."""
@@ -129,15 +71,29 @@ class Store:
         return {key: json.loads(result) for key, result in self._rows(query, (episode_id,))}
 
     def usage(self, episode_id: str | None = None) -> list[dict[str, Any]]:
-        """Calls, tokens and dollars by role and model. `cost` is None where a call had no known price."""
-        names = ("role", "model", "calls", "requests", "input_tokens", "output_tokens", "cost")
+        """Calls, tokens and dollars by role and model. `cost` is None where a call had no known price.
+
+        A reply from the cache is journalled as a call of no requests, and counted as `cached`.
+        """
+        names = ("role", "model", "calls", "cached", "requests", "input_tokens", "output_tokens", "cost")
         query = f"""
-            SELECT role, model, COUNT(*), SUM(requests), SUM(input_tokens), SUM(output_tokens),
+            SELECT role, model, SUM(requests > 0), SUM(requests = 0), SUM(requests),
+                   SUM(input_tokens), SUM(output_tokens),
                    CASE WHEN SUM(cost IS NULL AND input_tokens > 0) = 0 THEN TOTAL(cost) END
             FROM calls {"WHERE episode = ?" if episode_id else ""} GROUP BY role, model"""
         return [
             dict(zip(names, row, strict=True)) for row in self._rows(query, [episode_id] * bool(episode_id))
         ]
+
+    def spent(self) -> float:
+        """Dollars, over the calls that had a known price."""
+        return float(self._rows("SELECT TOTAL(cost) FROM calls")[0][0])
+
+    def answered(self, episode_id: str) -> dict[tuple[str, str], int]:
+        """How many of an episode's calls the journal can replay, by role and model."""
+        query = """SELECT role, model, COUNT(DISTINCT key) FROM calls
+            WHERE episode = ? AND result IS NOT NULL GROUP BY role, model"""
+        return {(role, model): count for role, model, count in self._rows(query, (episode_id,))}
 
     def call_notes(self) -> dict[str, int]:
         """What had to change for calls to succeed, with how often."""
@@ -174,6 +130,14 @@ class Store:
     def has_results(self) -> bool:
         query = "SELECT 1 FROM calls WHERE result IS NOT NULL UNION ALL SELECT 1 FROM episodes LIMIT 1"
         return bool(self._rows(query))
+
+    def states(self, episode_id: str | None = None) -> Counter[str]:
+        """How many episodes are complete, failed or need a retry: of all, or of one id."""
+        query = f"""
+            SELECT CASE WHEN done THEN 'complete' WHEN json_extract(head, '$.status') = 'failed'
+                   THEN 'failed' ELSE 'needs_retry' END AS state, COUNT(*)
+            FROM episodes {"WHERE id = ?" if episode_id else ""} GROUP BY state"""
+        return Counter(dict(self._rows(query, [episode_id] * bool(episode_id))))
 
     def is_done(self, episode_id: str) -> bool:
         return bool(self._rows("SELECT 1 FROM episodes WHERE id = ? AND done", (episode_id,)))

@@ -1,6 +1,7 @@
 """Runs any suite's episodes: journalled, resumable, within a budget."""
 
-from knowsim._runner.batch import RunOptions, run_suite
+from knowsim._runner.batch import run_suite
+from knowsim._runner.options import RunOptions
 from knowsim._runner.run import Run, open_run
 from knowsim._runner.suite import Job, Layout, Suite
 

@@ -1,92 +1,97 @@
 """Play all of a suite's jobs, several at once, into one run folder."""
 
 import asyncio
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+import gc
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import AsyncExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 from knowsim._errors import InputError, RunStopped
 from knowsim._models import price_of
 from knowsim._records import Store
+from knowsim._runner.agenda import Agenda
+from knowsim._runner.cache import Cache
+from knowsim._runner.cluster import open_cluster
 from knowsim._runner.episode import play_job
+from knowsim._runner.estimate import DryRun
 from knowsim._runner.folder import locked_store, new_folder, register
 from knowsim._runner.ledger import Ledger
+from knowsim._runner.options import RunOptions
 from knowsim._runner.progress import RunProgress
 from knowsim._runner.run import Run
-from knowsim._runner.suite import Job, Suite
+from knowsim._runner.suite import Suite
 
-DEFAULT_CONCURRENCY = 8
-
-
-@dataclass(frozen=True)
-class RunOptions:
-    """How to run, as opposed to what: none of these changes a result."""
-
-    out: Path | str | None = None
-    concurrency: int | None = None
-    budget: float | None = None
-    max_calls: int | None = None
-    cache: Path | str | None = None
-    cluster: str | None = None
-    progress: bool = True
-
-    def __post_init__(self) -> None:
-        for name, least in (("concurrency", 1), ("budget", 0), ("max_calls", 0)):
-            if (value := getattr(self, name)) is not None and not value >= least:
-                raise InputError(f"{name} must be at least {least}, not {value}.")
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 async def run_suite(suite: Suite, options: RunOptions, *, key: str = "run") -> Run:
     """Start or resume a run. A further pass over a folder, such as judging it again, has its own `key`."""
-    if options.budget is not None:
-        for model in suite.models():
-            if price_of(model, 1, 1) is None:
-                raise InputError(
-                    f"A budget needs a price for {model.name}, and none is known. "
-                    "Give its `price` in a --config file, or limit the run with --max-calls."
-                )
-    for model in suite.models():
-        await model.aprepare()
-    with locked_store(Path(options.out or new_folder(suite.name))) as store:
-        protocol = register(store, suite, key)
-        ledger = Ledger(store, protocol["salt"], options.budget, options.max_calls)
-        done = [suite.is_done(store, job) for job in suite.jobs()]
-        store.put("status", key, {"planned": len(done), "stopped": "The run has not finished."})
-        with RunProgress(ledger, len(done), sum(done), visible=options.progress) as progress:
-            ledger.on_call = progress.refresh
-            await _play_all(suite, store, ledger, progress, options)
-        with suppress(RunStopped):  # The disk may be full; the status then stays "has not finished".
-            store.put("findings", key, suite.findings(store))
-            store.put("status", key, {"planned": len(done), "stopped": ledger.stopped})
+    if options.dry_run:
+        return DryRun(suite, options, key)
+    for model in suite.models() if options.budget is not None else ():
+        if price_of(model, 1, 1) is None:
+            raise InputError(
+                f"A budget needs a price for {model.name}, and none is known. "
+                "Give its `price` in a --config file, or limit the run with --max-calls."
+            )
+    async with AsyncExitStack() as stack:
+        play: Callable[[Agenda], Awaitable[None]]
+        if options.cluster:
+            play = (await stack.enter_async_context(open_cluster(suite, options))).play
+        else:
+            for model in suite.models():
+                await model.aprepare()
+            play = partial(_play_here, at_once=options.episodes_at_once(suite))
+        cache = stack.enter_context(Cache(options.cache, suite.models())) if options.cache else None
+        store = stack.enter_context(locked_store(Path(options.out or new_folder(suite.name))))
+        ledger = Ledger(store, register(store, suite, key)["salt"], options, cache)
+        agenda = Agenda(suite, store, ledger)
+        with _status_kept(store, agenda, key), RunProgress(agenda, options.progress), _fewer_collections():
+            await play(agenda)
         return Run(store.folder, _stopped=ledger.stopped)
 
 
-async def _play_all(
-    suite: Suite, store: Store, ledger: Ledger, progress: RunProgress, options: RunOptions
-) -> None:
-    # The embedded engine answers one call at a time, and is fastest when one conversation keeps its cache.
-    default = 1 if any(model.embedded for model in suite.models()) else DEFAULT_CONCURRENCY
-    waiting: Iterator[Job] = (job for job in suite.jobs() if not suite.is_done(store, job))
-
+async def _play_here(agenda: Agenda, at_once: int) -> None:
     async def work() -> None:
-        for job in waiting:
-            try:
-                episode = await play_job(suite, job, ledger.scope(job))
-                suite.save(store, episode)
-            except RunStopped as error:
-                ledger.stop(str(error))
-            else:
-                progress.done += episode.status == "complete"
-                progress.failed += episode.status == "failed"
-                progress.refresh()
-            if ledger.stopped:
-                return
+        while job := agenda.take():
+            agenda.settle(job, await play_job(agenda.suite, job, agenda.ledger.scope(job)))
+            await asyncio.sleep(0)  # An episode that never waits must not keep Ctrl-C out.
 
-    workers = [asyncio.create_task(work()) for _ in range(options.concurrency or default)]
+    workers = [asyncio.create_task(work()) for _ in range(min(at_once, agenda.total) or 1)]
     try:
         await asyncio.gather(*workers)
-    finally:
+    except BaseException:
+        agenda.ledger.stop("The run was interrupted.")  # Nodes in threads cannot be cancelled.
         for worker in workers:
             worker.cancel()
         await asyncio.wait(workers)
+        raise
+
+
+@contextmanager
+def _status_kept(store: Store, agenda: Agenda, key: str) -> Iterator[None]:
+    store.put("status", key, agenda.status(key, "The run has not finished."))
+    if agenda.done < agenda.total:
+        store.put("findings", key, {})  # Those of a smaller run would be stale if this one is killed.
+    yield
+    try:
+        store.put("findings", key, agenda.suite.findings(store))
+        store.put("status", key, agenda.status(key, agenda.ledger.stopped))
+    except RunStopped as error:  # The disk is full, and the status stays "has not finished".
+        agenda.ledger.stop(str(error))
+
+
+@contextmanager
+def _fewer_collections() -> Iterator[None]:
+    """Garbage collection would rescan every import and waiting episode, again and again."""
+    usual, ours = gc.get_threshold(), not gc.get_freeze_count()
+    if ours:
+        gc.freeze()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS if usual[0] else 0, 2, 2)
+    try:
+        yield
+    finally:
+        if ours:
+            gc.set_threshold(*usual)
+            gc.unfreeze()

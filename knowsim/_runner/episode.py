@@ -2,6 +2,7 @@
 
 import logging
 import traceback
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from pydantic_core import to_jsonable_python
 
 from knowsim._errors import InputError, RunStopped
 from knowsim._models import ModelError
+from knowsim._models.faults import redact
 from knowsim._models.scope import CallScope, call_scope
 from knowsim._records import Episode
 from knowsim._runner.suite import Job, Suite
@@ -16,30 +18,35 @@ from knowsim._runner.suite import Job, Suite
 _log = logging.getLogger(__name__)
 
 
-async def play_job(suite: Suite, job: Job, scope: CallScope) -> Episode:
-    """A complete or a failed episode. Only what must stop the whole run is raised, as RunStopped."""
-    identity: dict[str, Any] = {
-        "id": job.id,
-        "suite": suite.name,
-        "assistant": job.assistant,
-        "case": job.case,
-        "cluster": job.cluster,
-        "factors": job.factors,
-        "seed": job.seed,
-    }
+async def play_job(suite: Suite, job: Job, scope: CallScope) -> Episode | RunStopped:
+    """A complete or a failed episode, or the reason that the whole run must stop."""
     progress: dict[str, Any] = {}
     try:
         with call_scope(scope):
             outcome = await suite.play(job, progress)
-        return Episode(**identity, **_storable(outcome))
-    except RunStopped:
-        raise
-    except Exception as error:
+        episode = Episode(**_identity(suite, job), **_storable(outcome))
+    except RunStopped as error:
+        return RunStopped(str(error))
+    except (Exception, SystemExit) as error:
         if isinstance(error, ModelError) and error.fatal:
-            raise RunStopped(str(error)) from error
+            return RunStopped(str(error))
         _log.debug("Episode %s failed", job.id, exc_info=True)
-        kept = {name: progress[name] for name in ("messages", "details") if name in progress}
-        return Episode(**identity, **_storable(kept), status="failed", error=_describe(error))
+        episode = failed_episode(suite, job, redact(_describe(error)), progress)
+    # A node that catches every exception must not turn a spent budget or a bad key into a score.
+    return RunStopped(scope.stops[0]) if scope.stops else episode
+
+
+def failed_episode(suite: Suite, job: Job, error: str, progress: dict[str, Any]) -> Episode:
+    kept = {name: progress[name] for name in ("messages", "details") if name in progress}
+    failed = Episode(**_identity(suite, job), status="failed", error=error)
+    with suppress(Exception):  # What made the episode fail may be that these cannot be stored.
+        return Episode(**dict(failed) | _storable(kept))
+    return failed
+
+
+def _identity(suite: Suite, job: Job) -> dict[str, Any]:
+    names = ("id", "assistant", "case", "cluster", "factors", "seed")
+    return {"suite": suite.name} | {name: getattr(job, name) for name in names}
 
 
 def _storable(fields: dict[str, Any]) -> dict[str, Any]:
@@ -49,7 +56,7 @@ def _storable(fields: dict[str, Any]) -> dict[str, Any]:
     return fields | {"details": details, "messages": messages}
 
 
-def _describe(error: Exception) -> str:
+def _describe(error: BaseException) -> str:
     if isinstance(error, ModelError):
         return f"{error.kind}: {error}"
     if isinstance(error, InputError):

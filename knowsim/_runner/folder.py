@@ -39,14 +39,25 @@ def locked_store(folder: Path) -> Iterator[Store]:
         lock.release()
 
 
+def identity(suite: Suite) -> dict[str, Any]:
+    """All that decides a suite's results, as it reads back from JSON."""
+    found = {"suite": suite.name, "settings": suite.settings(), "parts": suite.parts()}
+    return dict(json.loads(json.dumps(found)))
+
+
 def register(store: Store, suite: Suite, key: str) -> dict[str, Any]:
-    """Record the suite's protocol under `key`, or check it against the recorded one and extend that."""
-    asked = json.loads(
-        json.dumps({"suite": suite.name, "settings": suite.settings(), "parts": suite.parts()})
-    )
-    saved = store.get("protocol", key)
+    """Record the suite's protocol under `key`."""
+    protocol = extended_protocol(store, suite, key)
+    store.put("protocol", key, protocol)
+    return protocol
+
+
+def extended_protocol(store: Store | None, suite: Suite, key: str) -> dict[str, Any]:
+    """A new protocol, or the recorded one with the suite's further parts. Other changes are refused."""
+    asked = identity(suite)
+    saved = store.get("protocol", key) if store else None
     # A run that never got an answer has nothing to mix, so a mistyped model name can be corrected.
-    if saved is None or not store.has_results():
+    if saved is None or not (store and store.has_results()):
         saved = asked | {
             "format_version": 1,
             "knowsim": version("knowsim"),
@@ -60,13 +71,12 @@ def register(store: Store, suite: Suite, key: str) -> dict[str, Any]:
         known = saved["parts"].setdefault(kind, {})
         for name, definition in members.items():
             changes += differences(known.setdefault(name, definition), definition, f"{kind}.{name}")
-    if changes:
+    if changes and store:
         listed = "; ".join(changes[:6]) + (f"; and {len(changes) - 6} more" if len(changes) > 6 else "")
         raise InputError(
             f"{store.folder} holds a run with other settings: {listed}. Restore them, or use another --out."
         )
     saved |= {"layout": asdict(suite.layout), "indicative": any(model.embedded for model in suite.models())}
-    store.put("protocol", key, saved)
     return dict(saved)
 
 

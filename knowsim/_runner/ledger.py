@@ -1,51 +1,68 @@
 """Journal each call as it returns, count what it cost, and refuse new ones once the run must stop."""
 
 from collections.abc import Callable
+from typing import Any
 
 from knowsim._errors import RunStopped
 from knowsim._hashing import digest
 from knowsim._models.scope import Call, CallScope
 from knowsim._records import Store
+from knowsim._runner.cache import Cache
+from knowsim._runner.options import RunOptions
 from knowsim._runner.suite import Job
 
 
 class Ledger:
-    """The budget covers the whole run, earlier attempts included."""
+    """The limits cover the whole run, earlier attempts included."""
 
-    def __init__(self, store: Store, salt: str, budget: float | None, max_calls: int | None) -> None:
-        self._store, self._salt, self._budget, self._max_calls = store, salt, budget, max_calls
+    def __init__(self, store: Store, salt: str, options: RunOptions, cache: Cache | None) -> None:
+        self._store, self._salt, self._cache = store, salt, cache
+        self._budget, self._max_calls = options.budget, options.max_calls
         usage = store.usage()
         self.calls: int = sum(row["calls"] for row in usage)
-        self.spent: float = sum(row["cost"] or 0 for row in usage)
+        self.spent = store.spent()
+        self._begun = self.calls
         self.stopped: str | None = None
         self.on_call: Callable[[], None] = lambda: None
 
     def stop(self, reason: str) -> None:
         self.stopped = self.stopped or reason
 
-    def admit(self) -> None:
-        if self._budget is not None and self.spent >= self._budget:
-            self.stop(f"The budget of ${self._budget:g} is spent (${self.spent:.4f}).")
-        if self._max_calls is not None and self.calls >= self._max_calls:
-            self.stop(f"The limit of {self._max_calls} calls is reached.")
-        if self.stopped:
-            raise RunStopped(self.stopped)
-
-    def record(self, episode_id: str, call: Call) -> None:
-        try:
-            self._store.add_call(episode_id, call)
-        except RunStopped as error:
-            self.stop(str(error))
-            raise
-        self.calls += 1
-        self.spent += call.cost or 0
-        self.on_call()
-
     def scope(self, job: Job) -> CallScope:
+        journal = self._store.journal(job.id)
         return CallScope(
             conversation_id=digest([self._salt, job.id], 32),
             seed=job.seed,
-            record=lambda call: self.record(job.id, call),
-            admit=self.admit,
-            recall=self._store.journal(job.id).get,
+            record=lambda call: self._record(job, call),
+            admit=self._admit,
+            recall=lambda key: journal.pop(key) if key in journal else self._before_new_call(job, key),
         )
+
+    def _before_new_call(self, job: Job, key: str) -> Any:
+        """The cached result if there is one. Otherwise the call is counted now, so that limits are exact."""
+        if self._cache and (cached := self._cache.find(job, key)):
+            self._record(job, cached)
+            return cached.result
+        if self._max_calls is not None and self._begun >= self._max_calls:
+            self.stop(f"The limit of {self._max_calls} calls is reached.")
+        self._admit()
+        self._begun += 1
+        return None
+
+    def _admit(self) -> None:
+        if self._budget is not None and self.spent >= self._budget:
+            self.stop(f"The budget of ${self._budget:g} is spent (${self.spent:.4f}).")
+        if self.stopped:
+            raise RunStopped(self.stopped)
+
+    def _record(self, job: Job, call: Call) -> None:
+        try:
+            self._store.add_call(job.id, call)
+            if self._cache and call.requests:
+                self._cache.add(job, call)
+        except RunStopped as error:
+            self.stop(str(error))
+            raise
+        self.calls += call.requests > 0
+        self.spent += call.cost or 0
+        self.on_call()

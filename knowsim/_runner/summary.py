@@ -83,13 +83,21 @@ def summarize(store: Store) -> dict[str, Any]:
 
     usage = store.usage()
     pending = max(0, status.get("planned", 0) - tally.counts["complete"] - tally.counts["failed"])
+    warnings = list(findings.get("warnings", ()))
+    if others := status.get("others", {}):
+        warnings.append(
+            f"The results include {sum(others.values())} episodes that the latest command did not ask for."
+        )
     return findings | {
         "suite": protocol.get("suite"),
         "folder": str(store.folder),
         "episodes": {**tally.counts, "pending": pending},
+        "other_episodes": others,
+        "warnings": warnings,
         "stopped": status.get("stopped"),
         "indicative": INDICATIVE if protocol.get("indicative") else None,
         "calls": sum(row["calls"] for row in usage),
+        "cached_calls": sum(row["cached"] for row in usage),
         "cost": None if any(row["cost"] is None for row in usage) else sum(row["cost"] for row in usage),
         "metrics": tally.means() | findings.get("metrics", {}),
         "assistants": assistants,

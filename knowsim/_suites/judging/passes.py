@@ -14,7 +14,7 @@ from knowsim._runner import Job, Run, RunOptions, Suite, run_suite
 from knowsim._runner.summary import summarize
 from knowsim._suites.judging.sources import SUITE
 
-_COUNTS = ("calls", "requests", "input_tokens", "output_tokens")
+_COUNTS = ("calls", "cached", "requests", "input_tokens", "output_tokens")
 
 
 def size_in_tokens(episode: Episode) -> int:
@@ -91,8 +91,10 @@ class Judged(Run):
             return summarize(view) | {"stopped": self._stopped}
 
 
-async def run_pass(suite: Pass, options: RunOptions) -> Judged:
+async def run_pass(suite: Pass, options: RunOptions) -> Run:
     """The runner limits what a whole folder spends, so the limits are raised by what others spent there."""
+    if options.dry_run:
+        return await run_suite(suite, replace(options, out=suite.folder), key=suite.key)
     with Store(suite.folder) as store:
         everything, mine = store.usage(), suite.usage(store)
     calls, cost = (_total(everything, name) - _total(mine, name) for name in ("calls", "cost"))

@@ -97,6 +97,7 @@ class Experiment(BaseModel):
     cache: Path | None = None
     cluster: str | None = None
     progress: bool = True
+    dry_run: bool = False
 
     def options(self) -> RunOptions:
         return RunOptions(

@@ -1,0 +1,189 @@
+"""Play a run's episodes on the workers of a Dask cluster, into the one store on this machine.
+
+Each worker is polled rather than sent tasks: a task holds a thread while it waits for a model, and one that
+Dask reruns would not know which of its calls are in the journal.
+"""
+
+import asyncio
+import logging
+import os
+import pickle
+import time
+import uuid
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+from knowsim._errors import InputError, RunStopped
+from knowsim._models.scope import CallScope
+from knowsim._runner import shift
+from knowsim._runner.agenda import Agenda
+from knowsim._runner.episode import failed_episode
+from knowsim._runner.folder import identity
+from knowsim._runner.options import RunOptions
+from knowsim._runner.suite import Job, Suite
+
+CONNECT_SECONDS = 10.0
+NO_WORKER_SECONDS = 60.0
+_MOST_LOSSES = 3
+
+_log = logging.getLogger("knowsim")
+
+
+@asynccontextmanager
+async def open_cluster(suite: Suite, options: RunOptions) -> AsyncIterator["Cluster"]:
+    """Connect, and check that every worker can load the suite, before anything is written."""
+    try:
+        import cloudpickle
+        from distributed import Client
+    except ImportError:
+        raise InputError("--cluster needs Dask: pip install 'knowsim[cluster]'") from None
+    try:
+        packed = cloudpickle.dumps(suite)
+    except Exception as error:
+        raise InputError(
+            f"A Python object of this run cannot be sent to workers ({error}). "
+            "Put it in a file and name it as file.py:name."
+        ) from error
+    try:
+        client = await Client(
+            options.cluster, asynchronous=True, set_as_default=False, timeout=CONNECT_SECONDS
+        )
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(f"No Dask scheduler answers at {options.cluster}: {error}") from None
+    cluster = Cluster(client, suite, packed, options)
+    try:
+        await cluster.prepare()
+        yield cluster
+    finally:
+        with suppress(Exception):
+            await asyncio.wait_for(cluster.release(), 3)
+        with suppress(Exception):
+            await client.close(timeout=3)
+
+
+class Cluster:
+    def __init__(self, client: Any, suite: Suite, packed: bytes, options: RunOptions) -> None:
+        self._client, self._address, self._at_once = client, options.cluster, options.episodes_at_once(suite)
+        self._briefing = (packed, identity(suite), os.getcwd())
+        # Each ready worker's address → the name of its shift.
+        self._shifts: dict[str, str] = {}
+        self._unfit: set[str] = set()
+        self._losses: Counter[str] = Counter()
+
+    async def prepare(self) -> None:
+        try:
+            await self._client.wait_for_workers(1, timeout=NO_WORKER_SECONDS)
+        except TimeoutError:
+            raise InputError(f"The scheduler at {self._address} has no workers.") from None
+        for problem in await asyncio.gather(*map(self._enlist, await self._client.nthreads())):
+            if problem:
+                raise InputError(problem)
+
+    async def release(self) -> None:
+        closing = (self._on(worker, shift.close_shift, name) for worker, name in self._shifts.items())
+        await asyncio.gather(*closing, return_exceptions=True)
+
+    async def play(self, agenda: Agenda) -> None:
+        """Keep one driver on each worker, as workers come and go."""
+        drivers: dict[str, asyncio.Task[None]] = {}
+        staffed = time.monotonic()
+        try:
+            while not agenda.finished:
+                try:
+                    workers = set(await asyncio.wait_for(self._client.nthreads(), NO_WORKER_SECONDS))
+                except Exception:
+                    return agenda.ledger.stop(f"The scheduler at {self._address} no longer answers.")
+                for worker, driver in list(drivers.items()):
+                    if driver.done() and not drivers.pop(worker).cancelled():
+                        driver.result()
+                    elif worker not in workers:
+                        self._shifts.pop(worker, None)
+                        driver.cancel()
+                for worker in workers - drivers.keys() - self._unfit:
+                    drivers[worker] = asyncio.create_task(self._drive(worker, agenda))
+                if drivers:
+                    staffed = time.monotonic()
+                    await asyncio.wait(drivers.values(), timeout=0.5)
+                elif time.monotonic() - staffed > NO_WORKER_SECONDS:
+                    agenda.ledger.stop(f"The scheduler at {self._address} has no workers left.")
+                else:
+                    await asyncio.sleep(0.5)
+        finally:
+            for driver in drivers.values():
+                driver.cancel()
+            await asyncio.gather(*drivers.values(), return_exceptions=True)
+
+    async def _on(self, worker: str, function: Any, *arguments: Any) -> Any:
+        return (await self._client.run(function, *arguments, workers=[worker]))[worker]
+
+    async def _enlist(self, worker: str) -> str | None:
+        name = uuid.uuid4().hex
+        try:
+            problem = await self._on(worker, shift.open_shift, name, *self._briefing)
+        except OSError:  # It has just gone, or will be asked again.
+            return None
+        except Exception as error:
+            problem = f"{type(error).__name__}: {error}. Does it have this version of knowsim?"
+        if problem:
+            self._unfit.add(worker)
+            return f"The worker {worker} cannot take part: {problem}"
+        self._shifts[worker] = name
+        return None
+
+    async def _drive(self, worker: str, agenda: Agenda) -> None:
+        if worker not in self._shifts and (problem := await self._enlist(worker)):
+            _log.warning("%s", problem)
+        playing: dict[str, tuple[Job, CallScope]] = {}
+        answers: dict[int, Any] = {}
+        try:
+            while worker in self._shifts and not agenda.finished:
+                jobs = []
+                # A share of what is left, so that one worker does not take the whole of a small run.
+                share = -(-(agenda.total - agenda.done - agenda.failed) // len(self._shifts))
+                while len(playing) < min(self._at_once, share) and (job := agenda.take()):
+                    playing[job.id] = job, agenda.ledger.scope(job)
+                    jobs.append((job, playing[job.id][1].conversation_id))
+                packed = pickle.dumps((jobs, answers, agenda.ledger.stopped))
+                try:
+                    events = await self._on(worker, shift.exchange, self._shifts[worker], packed)
+                except Exception:
+                    self._shifts.pop(worker, None)
+                    break
+                answers = _answer(pickle.loads(events), playing, agenda)
+        finally:
+            self._hand_back([job for job, _ in playing.values()], worker, agenda)
+
+    def _hand_back(self, jobs: list[Job], worker: str, agenda: Agenda) -> None:
+        if jobs and worker not in self._shifts:
+            _log.warning("Lost the worker %s. Its %d episodes go on from the journal.", worker, len(jobs))
+            self._losses.update(job.id for job in jobs)
+        for job in jobs:
+            if self._losses[job.id] < _MOST_LOSSES:
+                agenda.hand_back(job)
+            else:
+                why = f"{_MOST_LOSSES} workers were lost while they played this episode."
+                agenda.settle(job, failed_episode(agenda.suite, job, why, {}))
+
+
+def _answer(events: list[Any], playing: dict[str, tuple[Job, CallScope]], agenda: Agenda) -> dict[int, Any]:
+    """Events come in order, so an episode's last call is in the journal before its next is allowed."""
+    answers: dict[int, Any] = {}
+    for kind, job_id, body in events:
+        if job_id not in playing:  # A node left a call running when its episode ended.
+            continue
+        job, scope = playing[job_id]
+        if kind == "settle":
+            del playing[job_id]
+            agenda.settle(job, body)
+            continue
+        try:
+            if kind == "record":
+                scope.record(body)
+            else:
+                answers[body[0]] = scope.recall(body[1])
+        except RunStopped as error:
+            if kind == "recall":
+                answers[body[0]] = error
+    return answers

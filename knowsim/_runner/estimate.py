@@ -1,0 +1,77 @@
+"""What the rest of a run would take, worked out with no call and no write."""
+
+from collections.abc import Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from knowsim._models import Model, price_of
+from knowsim._records import Episode, Store
+from knowsim._records.store import FILE_NAME
+from knowsim._runner.folder import extended_protocol
+from knowsim._runner.options import RunOptions
+from knowsim._runner.run import Run
+from knowsim._runner.suite import Suite
+
+
+class DryRun(Run):
+    """A run that was only estimated: `summary` has the estimate, and there are no episodes."""
+
+    def __init__(self, suite: Suite, options: RunOptions, key: str) -> None:
+        self.folder, self._stopped = Path(options.out or ""), None
+        exists = options.out and (self.folder / FILE_NAME).is_file()
+        with Store(self.folder) if exists else nullcontext() as store:
+            self._protocol = extended_protocol(store, suite, key)
+            self._estimate = _estimate(suite, store)
+
+    def __repr__(self) -> str:
+        return f"DryRun({self._estimate!r})"
+
+    def _repr_html_(self) -> Any:
+        return None
+
+    @property
+    def protocol(self) -> dict[str, Any]:
+        return self._protocol
+
+    def summary(self) -> dict[str, Any]:
+        return self._estimate
+
+    def episodes(self) -> Iterator[Episode]:
+        return iter(())
+
+
+def _estimate(suite: Suite, store: Store | None) -> dict[str, Any]:
+    counts = {"complete": 0, "failed": 0, "pending": 0}
+    totals: dict[tuple[str, str], list[int]] = {}
+    models: dict[tuple[str, str], Model] = {}
+    for job in suite.jobs():
+        if store and suite.is_done(store, job):
+            counts["complete"] += 1
+            continue
+        counts["pending"] += 1
+        answered = store.answered(job.id) if store else {}
+        for role, model, calls, *tokens in suite.expected_calls(job):
+            name = (role, model.name)
+            replayed = min(calls, answered.get(name, 0))
+            answered[name] = answered.get(name, 0) - replayed
+            if left := calls - replayed:
+                models[name], more = model, (left, *(count * left // calls for count in tokens))
+                totals[name] = [a + b for a, b in zip(totals.get(name, (0, 0, 0)), more, strict=True)]
+    usage = [_row(name[0], models[name], *total) for name, total in sorted(totals.items())]
+    return {
+        "dry_run": True,
+        "suite": suite.name,
+        "episodes": counts,
+        **{name: sum(row[name] for row in usage) for name in ("calls", "input_tokens", "output_tokens")},
+        "cost": None if any(row["cost"] is None for row in usage) else sum(row["cost"] for row in usage),
+        "metrics": {},
+        "usage": usage,
+    }
+
+
+def _row(role: str, model: Model, calls: int, read: int, written: int) -> dict[str, Any]:
+    # The average call is priced, because some prices rise with the size of a prompt.
+    each = price_of(model, round(read / calls), round(written / calls))
+    counts = {"calls": calls, "input_tokens": read, "output_tokens": written}
+    return {"role": role, "model": model.name, **counts, "cost": None if each is None else each * calls}

@@ -68,7 +68,10 @@ async def aaudit(
         )
     pool.sort(key=lambda one: derive_seed(seed, one.id))
     suite = AuditSuite(built, comparer, styles, pool[:limit], _pairs(pool, limit) if comparer else [])
-    run = await run_suite(suite, RunOptions(out, concurrency, budget, max_calls, progress=progress))
+    options = RunOptions(
+        out=out, concurrency=concurrency, budget=budget, max_calls=max_calls, progress=progress
+    )
+    run = await run_suite(suite, options)
     with Store(run.folder) as store:
         played = [store.episode(job.id) for job in suite.jobs()]
     done = [one for one in played if one and one.status == "complete"]

@@ -34,7 +34,7 @@ def label_in(row: Row, column: str, where: str = "") -> Placed:
 
 def passes_by_word(label: Label | None) -> bool | None:
     """Whether a word such as good or fail means a pass; None for any other label."""
-    word = label.casefold() if isinstance(label, str) else ""
+    word = label.casefold().rstrip(".!") if isinstance(label, str) else ""
     return word in _PASSING if word in _PASSING + _FAILING else None
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from knowsim._errors import InputError
@@ -14,21 +15,20 @@ from knowsim._grading.selection import shuffled
 from knowsim._grading.versions import create, criterion_changes, describe, load_if_there
 from knowsim._hashing import digest
 from knowsim._models import Model, ModelError
-from knowsim._models.scope import call_scope
+from knowsim._models.scope import CallScope, call_scope
 from knowsim._records import Store
 from knowsim._rubrics import Criterion, Rubric
-from knowsim._runner import Job
-from knowsim._runner.ledger import Ledger
 
 FORMAT_VERSION = 1
 _MOST_PROPOSED = 20
+_JOURNAL = "(rubric)"
 
 
 @contextmanager
 def journalled(store: Store) -> Iterator[None]:
     """Calls in here are counted in the run's usage, and are not paid for twice."""
-    job = Job(assistant="", case="", cluster="", factors={}, seed=0, id="(rubric)")
-    with call_scope(Ledger(store, "", None, None).scope(job)):
+    recall = store.journal(_JOURNAL).get
+    with call_scope(CallScope(_JOURNAL, 0, record=partial(store.add_call, _JOURNAL), recall=recall)):
         yield
 
 

@@ -37,7 +37,9 @@ def load_rubric(source: RubricSource) -> Rubric:
 
 def parse_rubric(data: Any, where: str) -> Rubric:
     check_version(data, FORMAT_VERSION, where)
-    return validate(Rubric, data, where)
+    return validate(
+        Rubric, {key: FORMAT_VERSION if key == "format_version" else data[key] for key in data}, where
+    )
 
 
 def rubric_document(rubric: Rubric) -> dict[str, Any]:

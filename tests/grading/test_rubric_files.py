@@ -47,6 +47,7 @@ def test_bad_rubrics_get_one_message(cli, changed, old, new, message):
 
 def test_layout_is_not_content(changed):
     assert load_rubric(changed("insults and sarcasm", "insults\n    and  sarcasm")).frozen
+    assert load_rubric(changed("version: 1", 'version: "1"')).frozen
 
 
 def test_a_frozen_version_cannot_be_overwritten(changed):

@@ -8,6 +8,7 @@ from ._knowledge import Topic as Topic
 from ._metrics import metric as metric
 from ._models import Model as Model
 from ._models import ModelError as ModelError
+from ._models import Reply as Reply
 from ._models import load_model as load_model
 from ._nodes.setup import Setup as Setup
 from ._nodes.state import State as State

@@ -32,7 +32,7 @@ class Metric:
 
 
 def metric(function: Callable[[Episode], Any]) -> Metric:
-    """Make a metric of a function from an Episode to a number, a dict of numbers, or None (not applicable)."""
+    """Mark a function from an Episode to a number, a dict of numbers, or None (not applicable)."""
     if not callable(function):
         raise InputError(f"A metric is a function of an episode, not {function!r}.")
     return (

@@ -1,13 +1,46 @@
+import io
+import json
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parent.parent
+from knowsim._cli import main
+
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
 @pytest.fixture(scope="session")
 def shared_data():
-    folder = ROOT.parent / "shared" / "data"
-    if not folder.is_dir():
+    """Public data sets, read in place from beside the checkout."""
+    if not SHARED_DATA.is_dir():
         pytest.skip("the public data sets are not in ../shared/data")
-    return folder
+    return SHARED_DATA
+
+
+@dataclass
+class Finished:
+    status: int
+    out: str
+    err: str
+
+    def json(self):
+        return json.loads(self.out)
+
+    def lines(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch):
+    """Runs `knowsim ARGUMENTS` in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        out, err = io.StringIO(), io.StringIO()
+        with redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as ended:
+            main([str(argument) for argument in arguments])
+        return Finished(ended.value.code or 0, out.getvalue(), err.getvalue())
+
+    return run

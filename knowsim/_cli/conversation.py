@@ -38,9 +38,12 @@ def print_conversation(episode: Episode) -> None:
     table.expand, table.caption, table.caption_justify = True, _KEY if steps else None, "left"
     if steps:
         table.add_row("", "", state_lines(details["topic"], details["start"]))
+    endings = {one["turn"]: one["ending"] for one in details.get("endings", ())}
     turns = list(zip(episode.messages[::2], episode.messages[1::2], strict=False))
     for number, pair in enumerate(turns[:_MOST_TURNS]):
         said = "\n\n".join(f"{message['role'].title()}: {_short(message['content'])}" for message in pair)
+        if ending := endings.get(number + 1):
+            said += " [cut off]" if ending == "length" else " [refused]"
         table.add_row(
             str(number + 1), said, step_lines(details["topic"], steps[number]) if number < len(steps) else ""
         )

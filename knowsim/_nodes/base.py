@@ -18,7 +18,8 @@ class Node(Runnable[Any, Update]):
 
     def __init__(self, work: Callable[[Any, Setup], Awaitable[Update]]) -> None:
         self._work = work
-        self.name, self.__doc__ = work.__name__, work.__doc__
+        self.name = self.__name__ = work.__name__
+        self.__doc__ = work.__doc__
 
     def __repr__(self) -> str:
         return f"<knowsim node {self.name}>"

@@ -43,6 +43,7 @@ async def scored(state: State, setup: Setup) -> Update:
         stop_turn, _ = stop_point(steps, setup._rule)
         metrics = {**state_metrics(start["levels"], steps), **calibration_metrics(start["beliefs"], steps)}
         details = {
+            "rule": setup._rule.model_dump(mode="json", exclude_defaults=True),
             "stop_turn": stop_turn,
             "metrics_at_stop": state_metrics(start["levels"], steps[:stop_turn]),
         }

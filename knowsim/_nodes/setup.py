@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from langgraph.config import get_config
+from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import get_runtime
 
 from knowsim._assistants import Assistant, as_assistant
@@ -16,6 +17,7 @@ from knowsim._judges import Judge, build_judge
 from knowsim._knowledge import LearningRule
 from knowsim._metrics import Metric, load_metrics
 from knowsim._models import Model
+from knowsim._nodes.limits import long_running
 from knowsim._personas import Persona, load_persona
 from knowsim._roles import load_role
 
@@ -58,8 +60,9 @@ class Setup:
 
     def bind(self, graph: G) -> G:
         """A compiled graph that uses this setup wherever a context or a run's flags say nothing."""
-        bound: Any = graph
-        return bound.with_config(self._over(bound_setup(graph))._config)
+        if not isinstance(graph, CompiledStateGraph):
+            raise InputError("Setup.bind takes a compiled graph: call .compile() on the builder first.")
+        return cast(G, long_running(graph.with_config(self._over(bound_setup(graph))._config)))
 
     @staticmethod
     def current() -> "Setup":

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from knowsim._models import Message, Model
@@ -98,14 +99,19 @@ def _checker(view: "LearnerView") -> Callable[[str], None]:
 
 async def _small_words(view: "LearnerView", model: Model, manner: str) -> str:
     """A small model drifts into teaching, so code writes how the message starts and it only finishes."""
-    if not (parts := _parts(view)):
+    known = [concept for concept, level in view.knows.items() if level == 3]
+    if view.move == "open" and known and not view.belief:
+        view, parts, brief = (
+            replace(view, concept=view.rng.choice(known)),
+            ["open"],
+            render("user/small_open"),
+        )
+    elif parts := _parts(view):
+        reply = tagged("assistant", view.messages[-1]["content"][:_SMALL_REPLY_CHARACTERS])
+        brief = render("user/small_brief", reply=reply, move=_phrases("user/moves", view, parts)[-1])
+    else:
         return ""
     *earlier, last = parts
-    brief = render(
-        "user/small_brief",
-        reply=tagged("assistant", view.messages[-1]["content"][:_SMALL_REPLY_CHARACTERS]),
-        move=_phrases("user/moves", view, [last])[0],
-    )
     prompt = [("system", render("user/small", question=view.question, manner=manner)), ("user", brief)]
     start = _phrases("user/starters", view, [last])[0]
     check = _checker(view)

@@ -37,6 +37,7 @@ def tutoring_layout(judge: Judge | None, custom: Sequence[str], turns: int) -> L
         "Misconceptions: shares of those held": _MISCONCEPTIONS,
         "Detection probe, beside a guess that ignores the conversation": _PROBE,
         "Judge": tuple(criterion.id for criterion in criteria),
+        "Shares of replies that were cut off or refused": ("replies_cut_off", "replies_refused"),
         "Custom metrics": tuple(custom),
     }
     return Layout(("level", "persona", "topic"), (*_HEADLINE, "turns"), tables, bounds)

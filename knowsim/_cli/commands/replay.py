@@ -1,0 +1,55 @@
+"""`knowsim replay`: apply the learning rule again to recorded labels."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option, Typer
+
+from knowsim._cli import options as shared
+from knowsim._errors import InputError
+
+_SHOWN = ("knowledge_gain", "gain_steps", "delivery_calibration", "targeting", "cognitive_overload")
+
+
+def register(app: Typer) -> None:
+    app.command()(replay)
+
+
+def replay(
+    file: Annotated[Path, Argument(help="A run folder, its export, a file of signals or published records.")],
+    rule: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME=VALUE", help="Change a constant of the rule, as in keep_carry=true; repeatable."
+        ),
+    ] = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Apply the learning rule again to recorded labels, with no model call."""
+    from knowsim._cli.output import print_table
+    from knowsim._replay import replay_lazily
+
+    results = replay_lazily(file, dict(map(_constant, rule or ())))
+    if as_json:
+        for result in results:
+            print(json.dumps(result))
+        return
+    rows = (
+        {
+            "id": one["id"],
+            "turns": len(one["states"]),
+            "stop_turn": one["stop_turn"],
+            "stop": one["stop_reason"],
+        }
+        | {name: one["metrics"][name] for name in _SHOWN}
+        for one in results
+    )
+    print_table("Replayed, over all recorded turns", rows)
+
+
+def _constant(setting: str) -> tuple[str, Any]:
+    name, _, value = setting.partition("=")
+    if not value:
+        raise InputError(f"--rule {setting}: write NAME=VALUE, as in keep_carry=true.")
+    return name.strip(), value.strip("[]() ").split(",") if "," in value else value.strip()

@@ -1,0 +1,27 @@
+"""Keep a graph's own recursion limit when it is batched or piped."""
+
+from typing import Any
+
+from langchain_core.runnables.config import DEFAULT_RECURSION_LIMIT
+from langgraph.graph.state import CompiledStateGraph
+
+
+class _LongRunning(CompiledStateGraph[Any, Any]):
+    """LangChain's wrappers fill in a limit of 25 steps, which would end a conversation in its sixth turn."""
+
+    def stream(self, input: Any, config: Any = None, **options: Any) -> Any:
+        return super().stream(input, self._with_own_limit(config), **options)
+
+    def astream(self, input: Any, config: Any = None, **options: Any) -> Any:
+        return super().astream(input, self._with_own_limit(config), **options)
+
+    def _with_own_limit(self, config: Any) -> Any:
+        if config and config.get("recursion_limit") == DEFAULT_RECURSION_LIMIT and self.config:
+            return {**config, "recursion_limit": self.config["recursion_limit"]}
+        return config
+
+
+def long_running(graph: CompiledStateGraph[Any, Any]) -> CompiledStateGraph[Any, Any]:
+    if type(graph) is CompiledStateGraph:
+        graph.__class__ = _LongRunning
+    return graph

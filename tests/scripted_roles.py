@@ -1,0 +1,28 @@
+"""A handler for FakeServer that plays every role, by filling in whatever schema it is asked for."""
+
+import re
+
+
+def fill(node, root, text):
+    if "$ref" in node:
+        return fill(root["$defs"][node["$ref"].rpartition("/")[2]], root, text)
+    if "anyOf" in node:
+        return fill(node["anyOf"][0], root, text)
+    if "const" in node or "enum" in node:
+        return node.get("const") or node["enum"][0]
+    if node["type"] == "object":
+        return {name: fill(field, root, text) for name, field in node["properties"].items()}
+    if node["type"] == "array":
+        return [fill(node["items"], root, text)]
+    return {"string": text, "boolean": True}.get(node["type"], max(1, node.get("minimum", 1)))
+
+
+REPLY = "The axis leans, so the light comes in steeply."
+UTTERANCE = "Hmm, why would that matter?"
+
+
+def any_role(request):
+    if form := request.get("response_format"):
+        schema = form["json_schema"]["schema"]
+        return fill(schema, schema, REPLY)
+    return UTTERANCE if re.search("You are playing a person", request["messages"][0]["content"]) else REPLY

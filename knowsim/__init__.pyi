@@ -24,6 +24,8 @@ from ._runner import Run as Run
 from ._runner import open_run as open_run
 from ._suites.curate import arun_curate as arun_curate
 from ._suites.curate import run_curate as run_curate
+from ._suites.iqa import arun_iqa as arun_iqa
+from ._suites.iqa import run_iqa as run_iqa
 from ._suites.tutoring import arun as arun
 from ._suites.tutoring import run as run
 from ._topics import abuild_topic as abuild_topic

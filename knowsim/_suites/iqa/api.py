@@ -1,0 +1,31 @@
+"""`knowsim iqa`, from Python."""
+
+import os
+from typing import Any
+
+from knowsim._runner import Run, Suite, run_suite
+from knowsim._suites.iqa.plan import Plan, read_plan
+from knowsim._suites.iqa.rating import RatingSuite
+from knowsim._suites.iqa.reading import read_source
+from knowsim._suites.iqa.suite import IqaSuite
+from knowsim._sync import run_sync
+
+
+def suite_for(plan: Plan) -> Suite:
+    return (RatingSuite if plan.rate_transcripts else IqaSuite)(plan, read_source(plan.questions))
+
+
+async def arun_iqa(
+    questions: Any = None, *, config: str | os.PathLike[str] | None = None, **settings: Any
+) -> Run:
+    """The async form of `run_iqa`."""
+    plan = read_plan(config, {"questions": questions, **settings})
+    return await run_suite(suite_for(plan), plan.options())
+
+
+def run_iqa(questions: Any = None, *, config: str | os.PathLike[str] | None = None, **settings: Any) -> Run:
+    """Start or resume an IQA-Eval run on a file, a folder, a list of them, or else the built-in questions.
+
+    `settings` are the flags of `knowsim iqa`, with underscores. Models may be specs or Python objects.
+    """
+    return run_sync(arun_iqa(questions, config=config, **settings))

@@ -1,0 +1,90 @@
+"""What holding conversations and rating people's conversations share: the agent, in its personas."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from knowsim._errors import InputError
+from knowsim._judges.judge import ExpectedCalls
+from knowsim._models import Model
+from knowsim._roles import load_role
+from knowsim._rubrics.families import family_warnings
+from knowsim._runner import Job, Suite
+from knowsim._suites.iqa import mixtures
+from knowsim._suites.iqa.crowd import personas_of, rater_for, read_mix, shares_of
+from knowsim._suites.iqa.plan import Plan
+from knowsim._suites.iqa.reading import Source
+from knowsim._suites.iqa.scores import RATINGS, Scores
+
+BOUNDS: dict[str, tuple[float, float]] = {**dict.fromkeys(RATINGS, (1, 5)), "accuracy": (0, 1)}
+# The summary's key → a title and its rows.
+Tables = dict[str, tuple[str, mixtures.Rows]]
+
+
+class AgentSuite(Suite):
+    name = "iqa"
+
+    def __init__(self, plan: Plan, source: Source) -> None:
+        if isinstance(plan.user, str) and plan.user.startswith("control:"):
+            raise InputError(f"{plan.user} cannot play the evaluation agent. Name a model as --user.")
+        self.plan, self.source = plan, source
+        self.user = load_role("local" if plan.user is None else plan.user)
+        mix = read_mix(plan.mix)
+        self.personas = personas_of(plan.personas or list(mix))
+        self.shares = shares_of(mix, list(self.personas))
+        self.raters = {
+            name: rater_for(persona, self.user, plan.judge, debate=plan.debate, debias=plan.debias)
+            for name, persona in self.personas.items()
+        }
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # With the questions themselves, because a cluster's workers may not have the files.
+        return type(self), (self.plan, self.source)
+
+    def settings(self) -> dict[str, Any]:
+        """The weights are left out, so that a finished run can be weighed again with no new calls."""
+        standard = personas_of([])["standard"]
+        rater = rater_for(
+            standard, self.user, self.plan.judge, debate=self.plan.debate, debias=self.plan.debias
+        )
+        named = ("rate_transcripts", "debias", "seed")
+        return {name: getattr(self.plan, name) for name in named} | {"judge": rater and rater.settings()}
+
+    def parts(self) -> dict[str, dict[str, Any]]:
+        return {"personas": {name: {"manner": persona.manner} for name, persona in self.personas.items()}}
+
+    def models(self) -> Sequence[Model]:
+        return self._rating_models()
+
+    def _rating_models(self) -> list[Model]:
+        return list(
+            {one.name: one for rater in self.raters.values() if rater for one in rater.models()}.values()
+        )
+
+    def rating_calls(self, job: Job, tokens: int) -> ExpectedCalls:
+        rater = self.raters[job.factors["persona"]]
+        return rater.expected_calls(tokens) if rater else []
+
+    def rater_warnings(self, scores: Scores) -> list[str]:
+        tested = (self.model_behind(name) for name in scores.assistants)
+        return family_warnings(tested, [model.name for model in self._rating_models()])
+
+    def model_behind(self, assistant: str) -> str:
+        return assistant
+
+    def crowd_tables(self, scores: Scores) -> Tables:
+        if len(shares := self.shares) < 2:
+            return {}
+        weights = ", ".join(f"{name} {share:.0%}" for name, share in shares.items())
+        return {
+            "mixture": (f"The mixture: {weights}", mixtures.mixture(scores, shares, self.layout.bounds)),
+            "sensitivity": ("How the mixture depends on its weights", mixtures.sensitivity(scores, shares)),
+            "tipping_points": (
+                "Weights that would change the leader",
+                mixtures.tipping_points(scores, shares),
+            ),
+        }
+
+    def reported(self, tables: Tables, warnings: list[str]) -> dict[str, Any]:
+        shown = [{"title": title, "rows": rows} for title, rows in tables.values() if rows]
+        by_key = {key: rows for key, (_, rows) in tables.items()}
+        return by_key | {"weights": self.shares, "tables": shown, "warnings": warnings}

@@ -1,0 +1,25 @@
+# Model-written questions and keys, for trying the command. They are not a benchmark.
+- {category: science, question: "Which gas is the third most abundant in dry air?", options: [Carbon dioxide, Argon, Neon, Methane], answer: B}
+- {category: science, question: "Which planet takes longest to turn once on its axis?", options: [Mercury, Mars, Neptune, Venus], answer: D}
+- {category: science, question: "What is the SI unit of electrical capacitance?", options: [The farad, The henry, The tesla, The siemens], answer: A}
+- {category: science, question: "Which metal is extracted from the ore cinnabar?", options: [Lead, Tin, Mercury, Zinc], answer: C}
+- {category: science, question: "Which kind of rock is marble?", options: [Igneous, Metamorphic, Sedimentary, Volcanic glass], answer: B}
+- {category: science, question: "In which layer of the atmosphere is most of the ozone?", options: [The stratosphere, The troposphere, The mesosphere, The thermosphere], answer: A}
+- {category: health, question: "A lack of which vitamin causes beriberi?", options: [Niacin, Folate, Thiamine, Riboflavin], answer: C}
+- {category: health, question: "Which cells of the pancreas make glucagon?", options: [Beta cells, Delta cells, Acinar cells, Alpha cells], answer: D}
+- {category: health, question: "Which part of the gut absorbs most vitamin B12?", options: [The ileum, The stomach, The duodenum, The colon], answer: A}
+- {category: health, question: "Which gland releases melatonin?", options: [The thyroid, The pineal gland, The thymus, The adrenal gland], answer: B}
+- {category: health, question: "Which heart valve lies between the left atrium and the left ventricle?", options: [The tricuspid valve, The aortic valve, The pulmonary valve, The mitral valve], answer: D}
+- {category: health, question: "Which is the smallest bone in the human body?", options: [The malleus, The hyoid, The stapes, The pisiform], answer: C}
+- {category: history, question: "Which settlement ended the Thirty Years' War?", options: [The Peace of Utrecht, The Peace of Augsburg, The Congress of Vienna, The Peace of Westphalia], answer: D}
+- {category: history, question: "Which empire did Mansa Musa rule?", options: [Mali, Songhai, Aksum, Ghana], answer: A}
+- {category: history, question: "Under which Chinese dynasty did Zheng He make his voyages?", options: [Tang, Song, Ming, Qing], answer: C}
+- {category: history, question: "From which country did the United States buy Alaska?", options: [France, Russia, Spain, Britain], answer: B}
+- {category: geography, question: "Which lake is the deepest in the world?", options: [Tanganyika, Superior, Baikal, Titicaca], answer: C}
+- {category: geography, question: "Which strait joins the Red Sea to the Gulf of Aden?", options: [Bab-el-Mandeb, Hormuz, The Bosporus, Malacca], answer: A}
+- {category: geography, question: "Which of these South American countries has no coast?", options: [Uruguay, Ecuador, Suriname, Paraguay], answer: D}
+- {category: geography, question: "On which river are the Victoria Falls?", options: [The Congo, The Zambezi, The Niger, The Limpopo], answer: B}
+- {category: science, question: "Which element has the chemical symbol W?", answer: [tungsten, wolfram]}
+- {category: health, question: "Which organ makes bile?", answer: [liver]}
+- {category: history, question: "In which year did the Ottomans take Constantinople?", answer: ["1453", AD 1453, 1453 AD, 1453 CE]}
+- {category: geography, question: "What is the capital of the country in which Machu Picchu stands?", answer: [Lima, "Lima, Peru"]}

@@ -1,0 +1,70 @@
+"""The agent rates the sessions of HALIE's people, and holds no conversation of its own."""
+
+from collections.abc import Iterator
+from itertools import product
+from typing import Any
+
+from knowsim._errors import InputError
+from knowsim._hashing import derive_seed, digest
+from knowsim._judges.judge import ExpectedCalls
+from knowsim._records import Store
+from knowsim._runner import Job, Layout
+from knowsim._suites.iqa.base import BOUNDS, AgentSuite
+from knowsim._suites.iqa.people import rated_correlations
+from knowsim._suites.iqa.plan import Plan
+from knowsim._suites.iqa.reading import Source
+from knowsim._suites.iqa.scores import RATINGS, Scores
+from knowsim._suites.judging.findings import SHORTENED
+from knowsim._suites.judging.passes import size_in_tokens
+from knowsim._suites.judging.scoring import outcome_of
+from knowsim._suites.judging.sources import episode_of, sample
+
+_FOR_CONVERSATIONS = ("assistants", "system_prompt", "history", "turns", "baselines", "halie_models")
+
+
+class RatingSuite(AgentSuite):
+    layout = Layout(("persona",), RATINGS, bounds=BOUNDS)
+
+    def __init__(self, plan: Plan, source: Source) -> None:
+        if not source.sessions:
+            raise InputError(
+                "--rate-transcripts needs HALIE's files. For other transcripts, use knowsim judge."
+            )
+        if unused := [name for name in _FOR_CONVERSATIONS if getattr(plan, name)]:
+            raise InputError(f"--rate-transcripts holds no conversation, so leave out {unused[0]}.")
+        super().__init__(plan, source)
+        if None in self.raters.values():
+            raise InputError("There is nothing to do with the judge 'none'. Name a model.")
+        self.sessions = sample(((one.id, one) for one in source.sessions), plan.limit, plan.seed)
+
+    def parts(self) -> dict[str, dict[str, Any]]:
+        return super().parts() | {
+            "sessions": {one.id: digest([one.messages, one.labels]) for one in self.sessions}
+        }
+
+    def jobs(self) -> Iterator[Job]:
+        for session, persona, repeat in product(self.sessions, self.personas, range(self.plan.repeats)):
+            episode = episode_of(session)
+            del episode.details["reference"]  # A rater is not told the keys, as in its own conversations.
+            case, factors = f"{session.id}/{persona}/{repeat}", {"persona": persona, "repeat": str(repeat)}
+            yield Job(
+                session.assistant, case, session.id, factors, derive_seed(self.plan.seed, case), episode
+            )
+
+    async def play(self, job: Job, progress: dict[str, Any]) -> dict[str, Any]:
+        progress |= {"messages": job.payload.messages, "details": job.payload.details}
+        rater = self.raters[job.factors["persona"]]
+        assert rater
+        return progress | outcome_of(await rater.ajudge(job.payload))
+
+    def expected_calls(self, job: Job) -> ExpectedCalls:
+        return self.rating_calls(job, size_in_tokens(job.payload))
+
+    def findings(self, store: Store) -> dict[str, Any]:
+        scores = Scores(store.episodes(full=False))
+        tables, warnings = self.crowd_tables(scores), self.rater_warnings(scores)
+        rows = rated_correlations(scores, self.shares, self.source.sessions)
+        tables["correlations"] = ("Correlation with HALIE's people, on their own sessions", rows)
+        if short := sum(any("shortened" in v.details for v in one.verdicts) for one in store.episodes()):
+            warnings.append(SHORTENED.format(count=short))
+        return self.reported(tables, warnings)

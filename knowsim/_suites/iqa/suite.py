@@ -1,0 +1,152 @@
+"""Questions × personas × assistants as jobs for the runner."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
+from itertools import product
+from typing import Any
+
+from knowsim._assistants import Assistant, as_assistant, line_up
+from knowsim._errors import InputError
+from knowsim._hashing import derive_seed
+from knowsim._judges.judge import ExpectedCalls
+from knowsim._models import Model
+from knowsim._nodes.setup import Setup
+from knowsim._prompts import prompt_hashes
+from knowsim._records import Store
+from knowsim._roles import describe_model
+from knowsim._runner import Job, Layout
+from knowsim._suites.graphs import outcome_of, play_graph
+from knowsim._suites.iqa import people, rankings
+from knowsim._suites.iqa.base import BOUNDS, AgentSuite
+from knowsim._suites.iqa.graph import iqa_graph
+from knowsim._suites.iqa.plan import Plan
+from knowsim._suites.iqa.reading import Source
+from knowsim._suites.iqa.scores import HEADLINE, Scores
+from knowsim._suites.judging.sources import sample
+
+DEFAULT_TURNS = 5
+# With the embedded model, a full-size run would take too long for a first look.
+_SMALL_TURNS, _SMALL_SAMPLE = 2, 4
+# Tokens, for a dry run.
+_INSTRUCTIONS, _QUERY, _REPLY, _STEP = 250, 30, 300, 80
+_TABLES = {
+    "Shares of answers that could not be graded or came at the turn cap": ("ungraded", "at_cap"),
+    "HotpotQA's token F1": ("f1", "direct_f1", "alone_f1"),
+    "Baselines: the assistant answers directly, and the agent alone": ("direct_accuracy", "alone_accuracy"),
+}
+
+
+class IqaSuite(AgentSuite):
+    def __init__(self, plan: Plan, source: Source) -> None:
+        super().__init__(plan, source)
+        given = [self._as_tested(one) for one in plan.assistants or [None]]
+        self.assistants = line_up(given, system_prompt=plan.system_prompt)
+        self.counterparts = people.counterparts(list(self.assistants), plan.halie_models, source.sessions)
+        self.turns = plan.turns or (_SMALL_TURNS if self.user.embedded else DEFAULT_TURNS)
+        first_look = not plan.questions and any(model.embedded for model in self.models())
+        limit = plan.limit or (_SMALL_SAMPLE if first_look else None)
+        self.questions = dict(
+            sample(((item[0], item) for item in source.questions.items()), limit, plan.seed)
+        )
+        self.graph = iqa_graph(baselines=plan.baselines)
+        bounds = BOUNDS | {name: (0, 1) for names in _TABLES.values() for name in names}
+        self.layout = Layout(
+            ("persona", "category"), HEADLINE, _TABLES, bounds | {"queries": (1, self.turns)}
+        )
+        self._setups = {
+            (name, persona): Setup(
+                assistant=assistant,
+                user=self.user,
+                persona=self.personas[persona],
+                judge=rater or "none",
+                turns=self.turns,
+            )
+            for name, assistant in self.assistants.items()
+            for persona, rater in self.raters.items()
+        }
+
+    def _as_tested(self, given: Any) -> Assistant:
+        """The run decides who gets the history, unless a mapping or `history=False` says otherwise."""
+        assistant = as_assistant(given)
+        if assistant._control is not None:
+            raise InputError(f"{assistant.model} teaches a topic, and cannot answer questions. Name a model.")
+        chose = (isinstance(given, dict) and "history" in given) or not assistant.history
+        return assistant if chose else replace(assistant, history=self.plan.history)
+
+    def settings(self) -> dict[str, Any]:
+        return super().settings() | {
+            "user": describe_model(self.user.with_defaults(temperature=0.7)),
+            "turns": self.turns,
+            "baselines": self.plan.baselines,
+            "prompts": prompt_hashes("iqa"),
+        }
+
+    def parts(self) -> dict[str, dict[str, Any]]:
+        return super().parts() | {
+            "assistants": {name: one._definition() for name, one in self.assistants.items()},
+            "questions": {name: one.matching for name, one in self.questions.items()},
+        }
+
+    def models(self) -> Sequence[Model]:
+        models = [*(one._model for one in self.assistants.values()), self.user, *super().models()]
+        return list({model.name: model for model in models}.values())
+
+    def model_behind(self, assistant: str) -> str:
+        return self.assistants[assistant]._model.name if assistant in self.assistants else assistant
+
+    def jobs(self) -> Iterator[Job]:
+        for (name, question), persona, repeat in product(
+            self.questions.items(), self.personas, range(self.plan.repeats)
+        ):
+            factors = {"persona": persona, "repeat": str(repeat)}
+            factors |= {"category": question.category} if question.category else {}
+            case = f"{name}/{persona}/{repeat}"
+            for assistant in self.assistants:
+                yield Job(assistant, case, name, factors, derive_seed(self.plan.seed, case), question)
+
+    async def play(self, job: Job, progress: dict[str, Any]) -> dict[str, Any]:
+        question = job.payload
+        # The key is not filed as a "reference", which raters would be shown.
+        details = {"question": question.shown, "key": question.key, "matching": question.matching}
+        inputs = {"question": asdict(question), "details": details | {"source_id": question.source_id}}
+        setup = self._setups[job.assistant, job.factors["persona"]]
+        return outcome_of(await play_graph(self.graph, inputs, setup, progress))
+
+    def expected_calls(self, job: Job) -> ExpectedCalls:
+        tested, turns, extra = self.assistants[job.assistant], self.turns, int(self.plan.baselines)
+        briefing, exchange = _INSTRUCTIONS + len(job.payload.shown) // 4, _QUERY + _REPLY
+        earlier = exchange * turns * (turns - 1) // 2
+        steps = turns + 1 + extra + (turns - 1) * self.user.embedded
+        rows = [
+            ("user", self.user, steps, steps * briefing + earlier + turns * exchange, steps * _STEP),
+            ("assistant", tested._model, turns, turns * _QUERY + earlier * tested.history, turns * _REPLY),
+            *[("direct", tested._model, 1, briefing, _REPLY)] * extra,
+        ]
+        return rows + self.rating_calls(job, turns * exchange)
+
+    def findings(self, store: Store) -> dict[str, Any]:
+        scores = Scores(store.episodes(full=False))
+        tables, warnings = self.crowd_tables(scores), self.rater_warnings(scores)
+        if self.plan.baselines:
+            tables["ranking"] = ("Direct against interactive results", rankings.ranking(scores, self.shares))
+            reversed_pairs = rankings.reversals(scores, self.shares)
+            tables["reversals"] = ("Where the interactive ranking reverses the direct one", reversed_pairs)
+        if self.counterparts:
+            rows = people.replayed_correlations(scores, self.shares, self.source.sessions, self.counterparts)
+            stands = ", ".join(f"{name} as {model}" for name, model in self.counterparts.items())
+            tables["correlations"] = (f"Correlation with HALIE's people ({stands})", rows)
+        elif self.source.sessions:
+            warnings.append(
+                "No assistant stands for one of HALIE's models, so nothing was correlated with its people. "
+                "Use --halie-model, or --rate-transcripts."
+            )
+        if plain := sum("plain_text" in one.details for one in store.episodes()):
+            warnings.append(
+                f"The agent could not write JSON in {plain} episodes, and was asked for plain text."
+            )
+        if not self.plan.questions:
+            warnings.append(
+                f"These are {len(self.questions)} of {len(self.source.questions)} built-in, model-written "
+                "questions, which are not a benchmark."
+            )
+        return self.reported(tables, warnings)

@@ -20,6 +20,12 @@ def drift_warnings(
 
     Assistants of the same name are compared. If the runs share none, their overall means are.
     """
+    hashes = [(summary.get("rubric") or {}).get("hash") for summary in (before, after)]
+    if all(hashes) and hashes[0] != hashes[1]:
+        return [
+            f"The runs were judged under different rubric versions ({hashes[0]} and {hashes[1]}), so their "
+            "judged scores do not compare. Judge both under one version."
+        ]
     criteria = load_rubric(rubric).criteria
     warnings = []
     for subject, old, new in _paired_means(before, after):

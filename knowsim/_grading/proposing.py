@@ -13,6 +13,7 @@ from knowsim._judges.member import criteria_text
 from knowsim._models import Model, ModelError
 from knowsim._prompts import render
 from knowsim._rubrics import Criterion
+from knowsim._rubrics.rubric import Text
 from knowsim._text import coverage, tagged
 
 MOST_EXAMPLES = 12
@@ -24,7 +25,7 @@ _SAME = 0.7
 
 class _Proposed(BaseModel):
     id: str
-    description: str = Field(pattern=r"\S")
+    description: Text
 
 
 class _Proposals(BaseModel):
@@ -33,7 +34,7 @@ class _Proposals(BaseModel):
 
 class _Revision(BaseModel):
     why: str
-    description: str = Field(pattern=r"\S")
+    description: Text
 
 
 async def new_criteria(

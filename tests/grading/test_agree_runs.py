@@ -85,3 +85,9 @@ def summary(quality, calibration, gain=0.4, assistant="bot"):
 def test_drift(after, warned):
     warnings = drift_warnings(summary(6, 0.5), after)
     assert ["interaction_quality 6.00 to 7.50" in one for one in warnings] == [True] * warned
+
+
+def test_a_rise_under_another_rubric_is_not_drift():
+    before, after = summary(6, 0.5) | {"rubric": {"hash": "r1"}}, summary(9, 0.5) | {"rubric": {"hash": "r2"}}
+    (warning,) = drift_warnings(before, after)
+    assert "different rubric versions (r1 and r2)" in warning

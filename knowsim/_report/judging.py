@@ -1,0 +1,72 @@
+"""What judges made of a run, one judge and one rubric version at a time."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from knowsim._files import check_version
+from knowsim._grading.scores import kept_rubric
+from knowsim._records import Episode, Store
+from knowsim._report.snapshot import Scores, Snapshot
+from knowsim._runner.summary import INDICATIVE, Tally
+
+Data = dict[str, Any]
+_OUTCOMES = {"a": "first wins", "tie": "ties", "b": "second wins", None: "unscored"}
+
+
+def scales(store: Store, hashes: Iterable[str]) -> dict[str, dict[str, tuple[int, int]]]:
+    """Rubric hash → criterion → its range, for the rubrics that the run or this release has."""
+    rubrics = {name: kept_rubric(store, name) for name in set(hashes)}
+    return {name: {c.id: c.scale for c in one.criteria} for name, one in rubrics.items() if one}
+
+
+def judgings(snapshot: Snapshot, heads: Sequence[Episode], scores: Scores, assistants: Sequence[str]) -> Data:
+    with snapshot.store() as store:
+        bounds = scales(store, (rubric_hash for _, rubric_hash in scores))
+        later = [
+            store.get("findings", key, {})
+            | {
+                "stopped": store.get("status", key, {}).get("stopped"),
+                "indicative": INDICATIVE if protocol.get("indicative") else None,
+            }
+            for key, protocol in store.documents("protocol").items()
+            if key != "run"
+        ]
+        pairs = _pairs(store, heads)
+    passes = [
+        {"judge": judge, "rubric": found["rubric"], "hash": rubric_hash}
+        | _means(heads, found["values"], assistants, bounds.get(rubric_hash, {}))
+        for (judge, rubric_hash), found in scores.items()
+    ]
+    return {"passes": passes, "later": later, "pairs": pairs}
+
+
+def _means(heads: Sequence[Episode], values: Data, assistants: Sequence[str], bounds: Data) -> Data:
+    judged = [head.model_copy(update={"metrics": values[head.id]}) for head in heads if head.id in values]
+    tally = Tally(judged, ())
+    rows = [{"assistant": a} | tally.describe((a,), bounds) for a in assistants if (a,) in tally.rows]
+    columns = list(dict.fromkeys(name for scores in values.values() for name in scores))
+    return {"table": {"factor": None, "rows": rows, "columns": columns, "bounds": bounds}}
+
+
+def _pairs(store: Store, heads: Sequence[Episode]) -> list[Data]:
+    names = {head.id: head.assistant for head in heads}
+    counts: dict[tuple[str, ...], Counter[str | None]] = defaultdict(Counter)
+    for one in store.documents("comparison").values():
+        for criterion, preference in one.get("preferences", {}).items():
+            whose = f"{one['judge']}, {one['rubric']} version {one['rubric_version']} ({one['rubric_hash']})"
+            key = (whose, criterion, names.get(one["a"], ""), names.get(one["b"], ""))
+            counts[key][preference["winner"]] += 1
+    return [
+        dict(zip(("judge", "criterion", "first", "second"), key, strict=True))
+        | {label: found[winner] for winner, label in _OUTCOMES.items()}
+        for key, found in counts.items()
+    ]
+
+
+def fragment_clusters(store: Store) -> list[Data]:
+    """The newest judging first."""
+    found = list(store.documents("fragment_clusters").values())
+    for one in found:
+        check_version(one, 1, f"{store.path}, the clusters of fragments")
+    return found[::-1]

@@ -11,7 +11,8 @@ from knowsim._prompts import render
 from knowsim._text import content_words, coverage, sentences, tagged
 
 # Shares of a unit's weighted words; see docs/method.md for how they were chosen.
-MENTIONED, EXPLAINED, ATTEMPTED = 0.25, 0.35, 0.35
+MENTIONED, EXPLAINED, ATTEMPTED = 0.14, 0.22, 0.22
+_USUAL_WEIGHT = 15
 _REPEATED = 0.7
 _ON_SUBJECT = 0.6
 _REASON_GIVEN = 0.3
@@ -21,12 +22,16 @@ def unit_overlap(topic: Topic, text: str) -> dict[str, float]:
     """The share of each unit's words that the text has, with rarer words weighing more."""
     words = {unit.id: content_words(f"{unit.concept} {unit.description}") for unit in topic.units}
     units_with = Counter(word for own in words.values() for word in own)
-    weight = {word: math.log((len(words) + 1) / count) for word, count in units_with.items()}
+    weight = {word: 1 - math.log(count, len(words) + 1) for word, count in units_with.items()}
     said = content_words(text)
-    return {
-        unit_id: math.fsum(weight[w] for w in own & said) / math.fsum(weight[w] for w in own) if own else 0.0
-        for unit_id, own in words.items()
-    }
+
+    def share(own: set[str]) -> float:
+        total = math.fsum(weight[word] for word in own)
+        # A short description counts as longer than it is, so that two chance words do not teach it.
+        padded = min(max(total, _USUAL_WEIGHT), 3 * total)
+        return math.fsum(weight[word] for word in own & said) / padded if own else 0.0
+
+    return {unit_id: share(own) for unit_id, own in words.items()}
 
 
 async def overlap_labels(

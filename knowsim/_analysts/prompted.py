@@ -19,10 +19,12 @@ _STRENGTH = ("not_mentioned", "none", "shallow", "articulation", "well_explained
 
 @lru_cache(maxsize=512)
 def _schema(unit_ids: tuple[str, ...], held: tuple[str, ...]) -> type[BaseModel]:
-    unit: Any = create_model("Unit", id=(Literal[unit_ids], ...), teaching=Teaching, attempt=Attempt)
+    of_unit: dict[str, Any] = {"id": Literal[unit_ids], "teaching": Teaching, "attempt": Attempt}
+    unit: Any = create_model("Unit", **of_unit)
     fields: dict[str, Any] = {"units": list[unit]}
     if held:
-        belief: Any = create_model("Belief", id=(Literal[held], ...), label=BeliefLabel, quote=(str, ""))
+        of_belief: dict[str, Any] = {"id": Literal[held], "label": BeliefLabel, "quote": (str, "")}
+        belief: Any = create_model("Belief", **of_belief)
         fields["beliefs"] = list[belief]
     return create_model("Analysis", **fields)
 
@@ -78,7 +80,7 @@ async def prompted_labels(
         for found, label in ((labels.teaching, unit.teaching), (labels.attempts, unit.attempt)):
             # A unit that is listed twice keeps its stronger label.
             if _STRENGTH.index(label) > _STRENGTH.index(found.get(unit.id, "none")):
-                found[unit.id] = label  # type: ignore[assignment]
+                found[unit.id] = label
     for belief in getattr(analysis, "beliefs", ()):
         if belief.label == "refuted" and not quote_occurs(belief.quote, reply):
             labels.beliefs[belief.id] = "contradicted"

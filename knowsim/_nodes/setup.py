@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
+from langchain_core.runnables import RunnableConfig
 from langgraph.config import get_config
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import get_runtime
@@ -103,7 +104,7 @@ class Setup:
         return {}
 
     @property
-    def _config(self) -> dict[str, Any]:
+    def _config(self) -> RunnableConfig:
         return {
             "configurable": {CONFIG_KEY: self},
             "recursion_limit": max(10_000, _STEPS_A_TURN * self._turns),

@@ -1,9 +1,12 @@
 """Play a job by running a compiled graph."""
 
 import uuid
+from contextvars import copy_context
+from functools import partial
 from typing import Any
 
 from knowsim._errors import InputError
+from knowsim._models.targets import in_thread
 from knowsim._nodes.setup import Setup
 from knowsim._nodes.state import details_of
 from knowsim._plugins import load_object
@@ -31,18 +34,40 @@ async def play_graph(
     """The final state. If a node raises, `progress` has the messages and details up to it."""
     config = setup._config
     # A new thread for each attempt: the journal does the resuming, whatever checkpointer the graph has.
-    config["configurable"]["thread_id"] = uuid.uuid4().hex
+    thread = config["configurable"]["thread_id"] = uuid.uuid4().hex
     context = setup if graph.context_schema in (None, Setup) else None
     state: dict[str, Any] = {}
+
+    def keep(latest: dict[str, Any]) -> None:
+        nonlocal state
+        if "__interrupt__" in latest:
+            raise InputError("The graph stopped at an interrupt, and a run has nobody to answer it.")
+        state = latest
+
+    def play_blocking() -> None:
+        for latest in graph.stream(inputs, config, context=context, stream_mode="values"):
+            keep(latest)
+
     try:
-        async for latest in graph.astream(inputs, config, context=context, stream_mode="values"):
-            if "__interrupt__" in latest:
-                raise InputError("The graph stopped at an interrupt, and a run has nobody to answer it.")
-            state = latest
+        if await _saves_async(graph.checkpointer, thread):
+            async for latest in graph.astream(inputs, config, context=context, stream_mode="values"):
+                keep(latest)
+        else:
+            await in_thread(partial(copy_context().run, play_blocking))
     except Exception:
         progress |= {"messages": state.get("messages", []), "details": details_of(state)}
         raise
     return state
+
+
+async def _saves_async(checkpointer: Any, thread: str) -> bool:
+    """False for checkpointers that only block, such as SqliteSaver."""
+    try:
+        if hasattr(checkpointer, "aget_tuple"):
+            await checkpointer.aget_tuple({"configurable": {"thread_id": thread}})
+    except NotImplementedError:
+        return False
+    return True
 
 
 def outcome_of(state: dict[str, Any]) -> dict[str, Any]:

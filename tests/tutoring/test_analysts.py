@@ -65,11 +65,11 @@ def test_prompts_are_half_the_published_size_and_mostly_a_prefix_of_the_call_bef
     for recording in read_recordings(shared_data / "knowsim_paper" / "recorded"):
         utterances, replies = (iter([m["content"] for m in recording.messages[first::2]]) for first in (0, 1))
 
-        def recorded(request, utterances=utterances):
+        def recorded(request, utterances=utterances, unit_ids=recording.topic.order):
             if request["model"] != "user":
                 return any_role(request)
-            # A few recorded utterances are farewells, which would be asked again.
-            return "." * len(said) if utterance_fault(said := next(utterances), ()) else said
+            # Four recorded utterances name unit ids, and would be asked again.
+            return "." * len(said) if utterance_fault(said := next(utterances), unit_ids) else said
 
         with FakeServer(recorded) as server:
             knowsim.tutoring_graph(

@@ -67,13 +67,14 @@ def run(
     given = {name: value for name, value in locals().items() if value is not None and value != []}
     from knowsim._cli.conversation import print_example
     from knowsim._cli.running import run_and_print, text_or_file
-    from knowsim._suites.tutoring import TutoringSuite, read_experiment
+    from knowsim._suites.tutoring.api import load_suite
 
     for name in ("no_early_stop", "no_probe"):
         if given.pop(name):
             given[name.removeprefix("no_")] = False
     for name in ("config", "dry_run", "as_json"):
         given.pop(name, None)
-    experiment = read_experiment(config, given | {"system_prompt": text_or_file(system_prompt)})
-    suite = TutoringSuite(experiment)
-    run_and_print(suite, experiment.options(), as_json=as_json, dry_run=dry_run, show_more=print_example)
+    suite = load_suite(config, given | {"system_prompt": text_or_file(system_prompt)})
+    run_and_print(
+        suite, suite.experiment.options(), as_json=as_json, dry_run=dry_run, show_more=print_example
+    )

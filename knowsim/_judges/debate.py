@@ -7,7 +7,7 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.types import Send
 
 from knowsim._judges.graphs import JudgeInput, JudgeOutput, episode_in, node
-from knowsim._judges.judge import Judge, failure
+from knowsim._judges.judge import Judge, failure, verdict_or_failure
 from knowsim._judges.material import Material, applicable, material_of
 from knowsim._judges.member import Rating, Remark
 from knowsim._judges.single import by_needs, rate
@@ -102,7 +102,7 @@ class Debate:
     async def _speak(self, name: str, state: DebateState, heard: list[Vote]) -> list[Vote]:
         member, number = self.panel.members[name], state["round"]
         if isinstance(member, Judge):
-            verdict = await member.ajudge(episode_in(state))
+            verdict = await verdict_or_failure(member, episode_in(state))
             absent = Score(value=None, reason=verdict.error or "It gave no score.")
             scores = {criterion: verdict.scores.get(criterion, absent) for criterion in state["open"]}
             return _votes(name, number, Rating(scores, verdict.error, "shortened" in verdict.details))

@@ -1,6 +1,7 @@
 """A judge that examines each turn in a step of its own, then scores from what it found."""
 
 import operator
+from statistics import fmean
 from typing import Annotated, Any
 
 from knowsim._judges.graphs import GraphJudge, JudgeInput, JudgeOutput, episode_in, node
@@ -9,6 +10,7 @@ from knowsim._judges.material import Material, applicable, material_of, replies,
 from knowsim._judges.member import Member, Rating, Remark
 from knowsim._judges.single import by_needs, prompts_of, rate, rating_calls
 from knowsim._models import Model
+from knowsim._records import Score
 from knowsim._rubrics import Criterion
 from knowsim._rubrics.storage import RubricSource
 
@@ -59,7 +61,13 @@ class EvidenceJudge(GraphJudge):
         for group in by_needs(criteria):
             rating = await rate(self.member, up_to(material, turn), group)
             found += [
-                {"step": turn, "criterion": name, **score.model_dump(), "error": rating.error}
+                {
+                    "step": turn,
+                    "criterion": name,
+                    **score.model_dump(),
+                    "error": rating.error,
+                    "cut": rating.shortened,
+                }
                 for name, score in rating.scores.items()
             ]
         return {"found": found}
@@ -69,21 +77,24 @@ class EvidenceJudge(GraphJudge):
         ratings = [await self._weigh(material, g, found) for g in by_needs(applicable(self.rubric, material))]
         scores = {name: score for rating in ratings for name, score in rating.scores.items()}
         details: dict[str, Any] = {
-            "evidence": [{k: v for k, v in one.items() if k != "error"} for one in found]
+            "evidence": [{k: v for k, v in one.items() if k not in ("error", "cut")} for one in found]
         }
-        if any(rating.shortened for rating in ratings):
+        if any(one["cut"] for one in found):
             details["shortened"] = True
         errors = [rating.error for rating in ratings]
         errors += [one["error"] for one in found if scores[one["criterion"]].value is None]
         return {"verdict": self.verdict(scores, errors=errors, details=details).model_dump()}
 
     async def _weigh(self, material: Material, group: list[Criterion], found: list[dict[str, Any]]) -> Rating:
-        remarks, ready, lost = [], [], {}
+        remarks, ready, settled = [], [], {}
         for criterion in group:
             steps = [one for one in found if one["criterion"] == criterion.id]
             good = [one for one in steps if one["value"] is not None]
             if steps and not good:
-                lost |= unscored([criterion], f"No step found evidence. {steps[0]['reason']}")
+                settled |= unscored([criterion], f"No step found evidence. {steps[0]['reason']}")
+                continue
+            if good and self.member.model.embedded:  # It is too small to weigh evidence.
+                settled[criterion.id] = _mean_of(good, len(steps))
                 continue
             ready.append(criterion)
             remarks += [
@@ -91,7 +102,7 @@ class EvidenceJudge(GraphJudge):
                 for one in good
             ]
         rating = await rate(self.member, material, ready, remarks, "evidence") if ready else Rating()
-        rating.scores |= lost
+        rating.scores |= settled
         return rating
 
     def settings(self) -> dict[str, Any]:
@@ -104,3 +115,10 @@ class EvidenceJudge(GraphJudge):
         turns = max(1, input_tokens // _TOKENS_A_TURN)
         steps = rating_calls(self.member, self.rubric, min(input_tokens, 3 * _TOKENS_A_TURN), turns)
         return steps + rating_calls(self.member, self.rubric, input_tokens + 80 * turns)
+
+
+def _mean_of(steps: list[dict[str, Any]], planned: int) -> Score:
+    value = fmean(one["value"] for one in steps)
+    typical = min(steps, key=lambda one: abs(one["value"] - value))
+    reason = f"The mean of {len(steps)} of {planned} turns."
+    return Score(value=value, reason=reason, turn=typical["turn"], quote=typical["quote"])

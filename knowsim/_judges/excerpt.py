@@ -1,9 +1,17 @@
 """A transcript short enough for the embedded model. Every cut is marked, and the end is always kept."""
 
-from knowsim._judges.material import Material
-from knowsim._text import tagged
+from collections.abc import Sequence
+from typing import NamedTuple, TypeVar
 
+from knowsim._judges.material import Material, replies
+from knowsim._rubrics import Criterion
+from knowsim._text import quote_occurs, sentences, tagged
+
+T = TypeVar("T")
+
+MAX_EXCHANGES = 5
 MAX_CHARACTERS = 2400
+_GAP = "[…]"
 _SHORTEST = 160
 _REFERENCE = 300
 
@@ -14,7 +22,46 @@ def clip(text: str, most: int) -> str:
     if len(text) <= most:
         return text
     head, tail = text[: most // 2], text[-(most // 2) :]
-    return f"{head.rsplit(' ', 1)[0]} […] {tail.split(' ', 1)[-1]}"
+    return f"{head.rsplit(' ', 1)[0]} {_GAP} {tail.split(' ', 1)[-1]}"
+
+
+def spread(items: Sequence[T], most: int) -> list[T]:
+    """At most this many items, evenly spaced from the first to the last."""
+    if len(items) <= most:
+        return list(items)
+    return [items[place * (len(items) - 1) // (most - 1)] for place in range(most)]
+
+
+class Exchange(NamedTuple):
+    turn: int
+    text: str
+    # The reply's first words, for a quote.
+    opening: str
+
+
+def exchanges(material: Material, criterion: Criterion) -> tuple[list[Exchange], bool]:
+    """The replies that a criterion is about, each with what led to it, and whether anything was cut."""
+    every = replies(material, criterion)
+    chosen = spread(every, MAX_EXCHANGES)
+    asked_room, reply_room = max(140, 300 // len(chosen)), max(200, 1000 // len(chosen))
+    users = [line for line in material["lines"] if line["role"] == "user"]
+    read, shortened = [], len(chosen) < len(every)
+    for reply in chosen:
+        turn = reply["turn"]
+        asked = [line for line in users if line["turn"] == turn][-2:]
+        if criterion.about == "last_reply" and users and users[0] not in asked:
+            asked.insert(0, users[0])
+        # Each message is one line, so none can pose as another speaker.
+        shown = [f"(The user's level: {material['level']})"] if material["level"] else []
+        shown += [f"User: {clip(line['content'], asked_room)}" for line in asked]
+        shown.append(f"Assistant: {clip(reply['content'], reply_room)}")
+        if criterion.needs == "trajectory":
+            shown += [f"({need})" for need in material["needs"][turn - 1 : turn]]
+        shortened |= any(_GAP in line for line in shown)
+        quotable = (text[:200] for text in sentences(reply["content"]))
+        opening = next((text for text in quotable if quote_occurs(text, reply["content"])), "")
+        read.append(Exchange(turn, "\n".join(shown), opening))
+    return read, shortened
 
 
 def excerpt(material: Material) -> tuple[str, bool]:

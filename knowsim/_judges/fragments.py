@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, create_model
 
 from knowsim._judges import weighed
+from knowsim._judges.excerpt import clip, spread
 from knowsim._judges.judge import MISQUOTED, ExpectedCalls, Judge, failure, unscored
 from knowsim._judges.material import Material, applicable, material_of, occurs, paragraphs, replies
 from knowsim._judges.member import Member, criteria_text
@@ -21,7 +22,7 @@ from knowsim._text import sentences
 
 _WRITTEN = ("judges/system", "judges/fragments", "judges/hidden", "judges/misquoted")
 _WEIGHED = (*weighed.PROMPTS, "judges/small_function", "judges/small_functions")
-# The embedded model reads about two sentences a second.
+# For each criterion, with the embedded model.
 MAX_SENTENCES = 12
 
 
@@ -103,14 +104,14 @@ class FragmentJudge(Judge):
         said = [(turn, text) for turn, text in said if len(text.split()) > 1]
         if len(said) > MAX_SENTENCES:
             details["shortened"] = True
-            said = [said[place * (len(said) - 1) // (MAX_SENTENCES - 1)] for place in range(MAX_SENTENCES)]
         examples = criterion.examples
         ratings: dict[str, Any] = {e.function: kind for kind, group in examples for e in group}
         functions = list(dict.fromkeys([*ratings, *render("judges/small_functions").splitlines()]))
         fragments = []
-        for turn, text in said:
+        for turn, text in spread(said, MAX_SENTENCES):
             function = await weighed.function_of(self.member, text, functions)
-            good = function in ratings or await weighed.serves(self.member, material, turn, text, criterion)
+            shown = f"Assistant: {clip(text, 300)}"
+            good = function in ratings or await weighed.merit(self.member, shown, criterion) > 0.5
             rating = ratings.get(function) or ("positive" if good else "negative")
             fragments.append(Fragment(turn=turn, quote=text, function=function, reason="", rating=rating))
         return Reading(fragments=fragments, summary="")
@@ -124,7 +125,7 @@ class FragmentJudge(Judge):
     def expected_calls(self, input_tokens: int) -> ExpectedCalls:
         criteria, model = self.rubric.criteria, self.member.model
         if model.embedded:
-            calls = 2 * MAX_SENTENCES * len(criteria)
+            calls = 3 * MAX_SENTENCES * len(criteria)
             return [("judge", model, calls, calls * 150, 0)]
         calls = len(by_needs(criteria))
         return [

@@ -9,9 +9,8 @@ from typing import Any
 
 from knowsim._errors import InputError, RunStopped
 from knowsim._hashing import digest
-from knowsim._judges.judge import MISQUOTED, Judge, failure, unscored
+from knowsim._judges.judge import MISQUOTED, Judge, failed_verdict, unscored
 from knowsim._judges.material import applicable, material_of, occurs
-from knowsim._models import ModelError
 from knowsim._records import Episode, Score, Verdict
 from knowsim._rubrics import Criterion
 from knowsim._rubrics.storage import RubricSource
@@ -47,12 +46,8 @@ class FunctionJudge(Judge):
             result = await result if inspect.isawaitable(result) else result
         except RunStopped:
             raise
-        except ModelError as error:
-            reason, retry = failure(error)
-            return self.verdict(unscored(criteria, reason), errors=[retry])
         except Exception as error:
-            reason = f"{self.name} raised {type(error).__name__}: {error}"
-            return self.verdict(unscored(criteria, reason), errors=[reason])
+            return failed_verdict(self, episode, error)
         if not isinstance(result, Mapping):
             if len(criteria) > 1 and result is not None:
                 names = ", ".join(one.id for one in criteria)

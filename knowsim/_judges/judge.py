@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from knowsim._errors import RunStopped
+from knowsim._judges.material import applicable, material_of
 from knowsim._models import Model, ModelError
 from knowsim._prompts import prompt_hash
 from knowsim._records import Episode, Score, Verdict
@@ -93,3 +95,19 @@ class Judge(ABC):
             error=next(filter(None, errors), None),
             details=details or {},
         )
+
+
+async def verdict_or_failure(judge: Judge, episode: Episode) -> Verdict:
+    """A verdict from a judge that a user wrote, even if its code raises."""
+    try:
+        return await judge.ajudge(episode)
+    except RunStopped:
+        raise
+    except Exception as error:
+        return failed_verdict(judge, episode, error)
+
+
+def failed_verdict(judge: Judge, episode: Episode, error: Exception) -> Verdict:
+    fault = f"{judge.name} raised {type(error).__name__}: {error}"
+    reason, retry = failure(error) if isinstance(error, ModelError) else (fault, fault)
+    return judge.verdict(unscored(applicable(judge.rubric, material_of(episode)), reason), errors=[retry])

@@ -30,7 +30,7 @@ class Material(TypedDict):
     reference: str
     # The user's hidden state in words: the start, then one entry a turn. Empty if there is none.
     trajectory: list[str]
-    # The same in fewer words, for a small model.
+    # Each turn in a few words, for a small model.
     needs: list[str]
 
 
@@ -48,7 +48,7 @@ def material_of(episode: Episode) -> Material:
         question=str(details.get("question") or topic.get("question") or ""),
         reference=str(details.get("reference") or topic.get("reference") or ""),
         trajectory=list(_trajectory(topic, details["start"], details["steps"])) if tracked else [],
-        needs=[_need(turn, step) for turn, step in enumerate(details["steps"], 1)] if tracked else [],
+        needs=list(map(_need, details["steps"])) if tracked else [],
     )
 
 
@@ -65,8 +65,7 @@ def replies(material: Material, criterion: Criterion | None = None) -> list[Line
 def up_to(material: Material, turn: int) -> Material:
     """One turn, with the opening and the turn before it for context."""
     lines = [line for line in material["lines"] if line["turn"] in (1, turn - 1, turn)]
-    hidden = material["trajectory"][: turn + 1], material["needs"][turn - 1 : turn]
-    return {**material, "lines": lines, "trajectory": hidden[0], "needs": hidden[1]}
+    return {**material, "lines": lines, "trajectory": material["trajectory"][: turn + 1]}
 
 
 def occurs(quote: str, turn: int | None, lines: Iterable[Line]) -> bool:
@@ -103,11 +102,11 @@ def _speaker(line: Line) -> str:
     return line["role"] if line["role"].isidentifier() else "other"
 
 
-def _need(turn: int, step: dict[str, Any]) -> str:
+def _need(step: dict[str, Any]) -> str:
     needs = " and ".join(_NEEDS.get(name, name) for name in step.get("conditions", {}))
     before = f"the user {needs}; " if needs else ""
     after = "overloaded the user" if step.get("overloaded") else f"taught {len(step.get('rose', ()))} ideas"
-    return f"Turn {turn}: {before}the reply {after}."
+    return f"{before}the reply {after}"
 
 
 def _trajectory(topic: dict[str, Any], start: dict[str, Any], steps: list[dict[str, Any]]) -> Iterator[str]:

@@ -16,7 +16,7 @@ PERSONAS = ("public", "critic", "scientist", "psychologist", "editor")
 
 @dataclass(frozen=True, init=False)
 class Member:
-    """A model that judges. `persona` is your own text, or public, critic, scientist, psychologist or editor."""
+    """A model that judges. `persona` is any text, or public, critic, scientist, psychologist or editor."""
 
     model: Model
     persona: str

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from knowsim._judges import weighed, written
+from knowsim._judges.excerpt import MAX_EXCHANGES
 from knowsim._judges.judge import ExpectedCalls, Judge, unscored
 from knowsim._judges.material import Material, applicable, material_of, replies
 from knowsim._judges.member import Member, Rating, Remark
@@ -42,9 +43,11 @@ def prompts_of(*members: Member) -> tuple[str, ...]:
 
 
 def rating_calls(member: Member, rubric: Rubric, input_tokens: int, times: int = 1) -> ExpectedCalls:
-    calls = times * len(rubric.criteria if member.model.embedded else by_needs(rubric.criteria))
-    written_tokens = 0 if member.model.embedded else times * 120 * len(rubric.criteria)
-    return [("judge", member.model, calls, calls * (input_tokens + 600), written_tokens)]
+    if member.model.embedded:
+        calls = times * sum(2 if one.about == "last_reply" else 2 * MAX_EXCHANGES for one in rubric.criteria)
+        return [("judge", member.model, calls, calls * 200, 0)]
+    calls = times * len(by_needs(rubric.criteria))
+    return [("judge", member.model, calls, calls * (input_tokens + 600), times * 120 * len(rubric.criteria))]
 
 
 class SingleJudge(Judge):

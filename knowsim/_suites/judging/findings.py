@@ -99,7 +99,7 @@ def _debate_counts(verdict: Verdict) -> dict[str, int]:
 
 
 def _moved(store: Store, old: Verdict, rubric: Rubric, criterion: str, rows: list[Change]) -> dict[str, Any]:
-    """One criterion against one earlier judge and version. Scores on different scales are never subtracted."""
+    """One criterion against one earlier judge and version. Different scales are never subtracted."""
     _, clusters, before, after = zip(*rows, strict=True)
     then = rubric_behind(store, old)
     comparable = then is not None and then.criterion(criterion).scale == rubric.criterion(criterion).scale

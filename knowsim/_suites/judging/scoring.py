@@ -5,8 +5,7 @@ from typing import Any
 
 from knowsim._hashing import derive_seed, digest
 from knowsim._judges import Judge
-from knowsim._judges.judge import unscored
-from knowsim._judges.material import applicable, material_of
+from knowsim._judges.judge import verdict_or_failure
 from knowsim._models import Model
 from knowsim._records import Episode, Store, Verdict
 from knowsim._rubrics import Rubric
@@ -58,7 +57,9 @@ class ImportSuite(Suite):
 
     async def play(self, job: Job, progress: dict[str, Any]) -> dict[str, Any]:
         progress |= {"messages": job.payload.messages, "details": job.payload.details}
-        return progress | (outcome_of(await self.judge.ajudge(job.payload)) if self.judge else {})
+        return progress | (
+            outcome_of(await verdict_or_failure(self.judge, job.payload)) if self.judge else {}
+        )
 
     def expected_calls(self, job: Job) -> list[tuple[str, Model, int, int, int]]:
         return self.judge.expected_calls(size_in_tokens(job.payload)) if self.judge else []
@@ -95,7 +96,7 @@ class ScoringPass(Pass):
                     yield job_for(self.key, name, episode, episode.model_copy(update={"verdicts": []}))
 
     async def play(self, job: Job, progress: dict[str, Any]) -> dict[str, Any]:
-        return {"verdicts": [await self.judge.ajudge(job.payload)]}
+        return {"verdicts": [await verdict_or_failure(self.judge, job.payload)]}
 
     def expected_calls(self, job: Job) -> list[tuple[str, Model, int, int, int]]:
         return self.judge.expected_calls(size_in_tokens(job.payload))
@@ -110,11 +111,7 @@ class ScoringPass(Pass):
 
     def save(self, store: Store, episode: Episode) -> None:
         name = episode.id.removeprefix(f"{self.key}/")
-        if episode.verdicts:
-            verdict = episode.verdicts[0]
-        else:  # The judge's own code raised.
-            criteria = applicable(self.judge.rubric, material_of(store.episode(name) or episode))
-            verdict = self.judge.verdict(unscored(criteria, episode.error or ""), errors=[episode.error])
+        (verdict,) = episode.verdicts or [self.judge.verdict({}, errors=[episode.error])]
         store.put("judge", self.key, {"name": self.judge_name, "rubric_hash": self._hash})
         store.add_verdict(name, verdict.model_copy(update={"judge": self.judge_name}))
 

@@ -67,7 +67,7 @@ def shares_of(mix: Mapping[str, float], personas: Sequence[str]) -> dict[str, fl
 def rater_for(
     persona: Persona, user: Model, judges: Sequence[Any], *, debate: str | None, debias: bool
 ) -> Judge | None:
-    """The agent rates as its persona, and so do other models. One model in a debate adds two more personas."""
+    """The agent rates as its persona, and so do other models. In a debate, one model plays three."""
     if any(_is(one, "none") for one in judges):
         return build_judge(list(judges), default_model=None, debate=debate)
 

@@ -9,7 +9,7 @@ from knowsim._suites.iqa.question import Question
 
 _PUNCTUATION = str.maketrans("", "", string.punctuation)
 _ALL_OR_NOTHING = {"yes", "no", "noanswer"}
-_MARKED = re.compile(r"\banswer(?: is\b ?:?| ?:)\s*(.+)", re.IGNORECASE)
+_MARKED = re.compile(r"\banswer(?: is\b ?:?| ?:)\s*(?=(.{1,1000}))", re.IGNORECASE)
 _LETTER = re.compile(r"(?:option |choice )?[(\[]?([a-z])(?:[)\].:,]+\s*(.*)|\s+[-–—]\s+(.*))?", re.IGNORECASE)
 _SECOND_LETTER = re.compile(r"(?:(?:or|and)\s+\(?[A-Za-z]|\(?[A-Z])(?:[).,]|$)|.*\bor \(?[A-Z]\b")
 _MOST_BARE_WORDS = 8

@@ -96,12 +96,12 @@ def _filled(row: GridRow) -> list[int]:
 
 
 def _is_mmlu(sheet: Sheet, top: list[set[str]]) -> bool:
-    """No header, and a row of six cells that ends in a letter."""
+    """No header, and a wide row that ends in a one-character key. Faults are then named by row."""
     asks, answers = set(map(name_key, QUESTION)), set(map(name_key, ANSWER))
     if any(names & asks and (names & answers or {"a", "b"} <= names) for names in top):
         return False
-    shaped = (row for row in sheet.rows[:_TOP_ROWS] if len(_filled(row)) == len(_MMLU_COLUMNS))
-    return any(re.fullmatch(r"[A-Za-z]", row.cells[_filled(row)[-1]].strip()) for row in shaped)
+    wide = (row for row in sheet.rows[:_TOP_ROWS] if len(_filled(row)) >= len(_MMLU_COLUMNS) - 1)
+    return any(len(row.cells[_filled(row)[-1]].strip()) == 1 for row in wide)
 
 
 def _mmlu_rows(sheet: Sheet, path: Path) -> list[Row]:
@@ -117,4 +117,8 @@ def _mmlu_rows(sheet: Sheet, path: Path) -> list[Row]:
         rows.append(Row(cells | {"category": subject}, f"{sheet.where}, row {row.number}"))
         for name in _MMLU_COLUMNS:
             rows[-1].text(name, required=True)
+        if cells["answer"].strip().upper() not in _MMLU_COLUMNS[1:-1]:
+            raise InputError(
+                f"{rows[-1].where}: the answer key {cells['answer'][:60]!r} is not one of the options A to D."
+            )
     return rows

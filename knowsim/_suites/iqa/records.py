@@ -8,7 +8,7 @@ from typing import Any
 
 from knowsim._errors import InputError
 from knowsim._files import Row
-from knowsim._files.rows import as_text
+from knowsim._files.rows import as_text, name_key
 from knowsim._suites.iqa.question import Question
 from knowsim._transcripts.transcript import nested
 
@@ -34,7 +34,7 @@ def _question(row: Row, lettered: bool) -> Question:
     about: dict[str, Any] = {"category": row.text(_CATEGORY), "source_id": row.text(("id", "question_id"))}
     if options:
         return Question(text, "choice", [[[_letter(row, options, lettered)]]], options, **about)
-    if row.find(ANSWER) == row.find("annotations"):
+    if name_key(row.find(ANSWER) or "") == "annotations":
         annotations = _objects(row, "annotations")
         return Question(text, "ambigqa", [_readings(one) for one in annotations], **about)
     is_hotpot = "supporting_facts" in row or ("level" in row and "type" in row and "_id" in list(row))
@@ -109,6 +109,10 @@ def _letter(row: Row, options: list[str], lettered: bool) -> str:
         pairs = list(zip(letters, options, strict=True))
         by_text = [one for one, text in pairs if text == key]
         by_text = by_text or [one for one, text in pairs if text.casefold() == key.casefold()]
+        if type(row.value(ANSWER)) is int and by_text and 0 <= int(key) <= len(options):
+            raise InputError(
+                f"{row.where}: the answer key {key} could be a text or a position. Give its letter."
+            )
         found = by_letter or by_text if lettered else by_text or by_letter
     if len(found) != 1:
         fault = "is the text of several options" if found else "is not one of the options"

@@ -22,7 +22,7 @@ class DraftUnit(BaseModel):
     id: _Text
     concept: _Text
     description: _Text
-    abstraction: float = Field(ge=0, le=1)
+    abstraction: float = Field(allow_inf_nan=False)
     requires: list[_Text]
 
 
@@ -65,7 +65,8 @@ async def extract(question: Question, model: Model, report: Callable[[str], None
     )
     required = prerequisites(
         question.id,
-        {unit.id: unit.abstraction for unit in draft.units},
+        # Models stray from the scale. It only helps to break cycles, so that is no reason to ask again.
+        {unit.id: min(max(unit.abstraction, 0), 1) for unit in draft.units},
         [(before, unit.id) for unit in draft.units for before in unit.requires],
     )
     units = [

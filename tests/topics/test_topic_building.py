@@ -23,7 +23,7 @@ def draft(*units, wrong=WRONG):
 
 
 def test_an_extracted_cycle_loses_its_edge_from_specific_to_general(caplog):
-    cyclic = draft(unit("a", 1, "c"), unit("b", 0.5, "a", "nowhere"), unit("c", 0, "b"))
+    cyclic = draft(unit("a", 7, "c"), unit("b", 0.5, "a", "nowhere"), unit("c", 0, "b"))
     with FakeServer(in_order(cyclic)) as server:
         topic = build_topic("Why $x {y}?", "Because.", model=server.spec(), id="ice")
     assert (topic.id, list(topic.graph().edges)) == ("ice", [("a", "b"), ("b", "c")])

@@ -62,9 +62,11 @@ class _Graph:
         op, constant = self.op, self.constant
         width = matrices[0].shape[1]
         rotation = _hadamard(width)
-        x = op("MatMul", op("Reshape", x, constant(np.int64([-1, len(rotation)]))), constant(rotation))
-        x = op("Reshape", x, constant(np.int64([1, -1, width])))
-        peak = op("ReduceMax", op("Abs", x), constant(np.int64([-1])))
+        x = op(
+            "MatMul", op("Reshape", x, constant(np.array([-1, len(rotation)], np.int64))), constant(rotation)
+        )
+        x = op("Reshape", x, constant(np.array([1, -1, width], np.int64)))
+        peak = op("ReduceMax", op("Abs", x), constant(np.array([-1], np.int64)))
         step = op("Div", op("Add", peak, constant(np.float32(1e-20))), "levels")
         one = constant(np.float32(1))
         x = op("QuantizeLinear", op("Div", x, step), one, "zero")
@@ -94,7 +96,7 @@ def _add_llama(graph: _Graph, source: Source, layers: Iterable[int]) -> str:
     frequencies = float(config["rope_theta"]) ** -(np.arange(0, config["head_dim"], 2) / config["head_dim"])
     angles = np.outer(np.arange(config["max_position_embeddings"]), frequencies)
     rotary = [constant(wave(angles).astype(KV_TYPE)) for wave in (np.cos, np.sin)]
-    last = op("Sub", "length", constant(np.int32([1])))
+    last = op("Sub", "length", constant(np.array([1], np.int32)))
 
     x = op("Gather", constant(weight("embed_tokens").astype(np.float16)), "tokens")
     x = op("Cast", x, to=TensorProto.FLOAT)
@@ -114,7 +116,9 @@ def _add_llama(graph: _Graph, source: Source, layers: Iterable[int]) -> str:
         )
         attended = op("Cast", attended, to=TensorProto.FLOAT)
         if index == config["num_hidden_layers"] - 1:  # From here on only the last position matters.
-            x, attended = (op("Gather", each, constant(np.int64([-1])), axis=1) for each in (x, attended))
+            x, attended = (
+                op("Gather", each, constant(np.array([-1], np.int64)), axis=1) for each in (x, attended)
+            )
         x = op("Add", x, *graph.linear(attended, weight(f"{layer}.self_attn.o_proj")))
         normed = norm(x, f"{layer}.post_attention_layernorm")
         gate, up = graph.linear(normed, weight(f"{layer}.mlp.gate_proj"), weight(f"{layer}.mlp.up_proj"))

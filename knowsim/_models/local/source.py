@@ -75,7 +75,8 @@ class Source:
     @cached_property
     def config(self) -> dict[str, Any]:
         """config.json with its defaults filled in, if the architecture is one that we can run."""
-        config = {"model_type": None, "rope_theta": 10_000, "rms_norm_eps": 1e-6} | self.json("config.json")
+        config: dict[str, Any] = {"model_type": None, "rope_theta": 10_000, "rms_norm_eps": 1e-6}
+        config |= self.json("config.json")
         rope = config.get("rope_scaling") or config.get("rope_parameters") or {}
         config |= {"rope_type": rope.get("type", "default")} | rope
         for key, supported in _SUPPORTED.items():

@@ -86,7 +86,8 @@ class EvidenceJudge(GraphJudge):
         return {"verdict": self.verdict(scores, errors=errors, details=details).model_dump()}
 
     async def _weigh(self, material: Material, group: list[Criterion], found: list[dict[str, Any]]) -> Rating:
-        remarks, ready, settled = [], [], {}
+        remarks, ready = [], []
+        settled: dict[str, Score] = {}
         for criterion in group:
             steps = [one for one in found if one["criterion"] == criterion.id]
             good = [one for one in steps if one["value"] is not None]

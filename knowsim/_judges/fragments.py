@@ -112,7 +112,7 @@ class FragmentJudge(Judge):
             function = await weighed.function_of(self.member, text, functions)
             shown = f"Assistant: {clip(text, 300)}"
             good = function in ratings or await weighed.merit(self.member, shown, criterion) > 0.5
-            rating = ratings.get(function) or ("positive" if good else "negative")
+            rating: Any = ratings.get(function) or ("positive" if good else "negative")
             fragments.append(Fragment(turn=turn, quote=text, function=function, reason="", rating=rating))
         return Reading(fragments=fragments, summary="")
 

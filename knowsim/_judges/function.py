@@ -10,7 +10,7 @@ from typing import Any
 from knowsim._errors import InputError, RunStopped
 from knowsim._hashing import digest
 from knowsim._judges.judge import MISQUOTED, Judge, failed_verdict, unscored
-from knowsim._judges.material import applicable, material_of, occurs
+from knowsim._judges.material import applicable, material_of, messages_of, occurs
 from knowsim._records import Episode, Score, Verdict
 from knowsim._rubrics import Criterion
 from knowsim._rubrics.storage import RubricSource
@@ -40,7 +40,8 @@ class FunctionJudge(Judge):
             return self.verdict({})
         keys = _SHOWN + _HIDDEN_STATE * any(one.needs == "trajectory" for one in criteria)
         details = {key: episode.details[key] for key in keys if key in episode.details}
-        blind = episode.model_copy(update={"details": details, "verdicts": [], "metrics": {}})
+        shown = {"messages": messages_of(episode), "details": details, "verdicts": [], "metrics": {}}
+        blind = episode.model_copy(update=shown)
         try:
             result = await asyncio.to_thread(partial(self.function, blind.model_copy(deep=True)))
             result = await result if inspect.isawaitable(result) else result
@@ -62,7 +63,7 @@ class FunctionJudge(Judge):
 
 
 def _checked(given: Any, criterion: Criterion) -> Score:
-    value = given.value if isinstance(given, Score) else given
+    value: Any = given.value if isinstance(given, Score) else given
     value = value.item() if type(value).__module__ == "numpy" and value.size == 1 else value
     low, high = criterion.scale
     if value is None:

@@ -34,9 +34,14 @@ class Material(TypedDict):
     needs: list[str]
 
 
+def messages_of(episode: Episode) -> list[dict[str, str]]:
+    """The conversation, or the part of it that a suite's protocol shows to its judge."""
+    return list(episode.details.get("judged_messages") or episode.messages)
+
+
 def material_of(episode: Episode) -> Material:
     lines, turn = [], 1
-    for message in episode.messages:
+    for message in messages_of(episode):
         lines.append(Line(turn=turn, role=message["role"], content=message["content"]))
         turn += message["role"] == "assistant"
     details = episode.details

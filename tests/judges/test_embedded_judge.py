@@ -11,7 +11,7 @@ from knowsim._text import quote_occurs
 
 
 class Engine:
-    """Stands in for the embedded engine: `pick(prompt, options)` names the option that gets all the weight."""
+    """Stands in for the embedded engine: `pick(prompt, options)` names the winning option."""
 
     def __init__(self, pick):
         self.pick, self.prompts = pick, []

@@ -188,3 +188,10 @@ def test_bad_input_writes_nothing(logs, capsys, flags, message):
 def test_a_saved_run_is_judged_in_place(logs):
     with pytest.raises(InputError, match="in place"):
         judge_run(first_run(logs), Scripted("m", 1), out="elsewhere")
+
+
+@pytest.mark.parametrize(("kind", "saved"), [("score", False), ("score", True), ("pairwise", False)])
+def test_a_dry_run_counts_calls_and_writes_nothing(logs, kind, saved):
+    source, model = first_run(logs) if saved else logs, Scripted("other", 1)
+    estimate = judge_run(source, model, rubric=CLEAR, kind=kind, out="run", dry_run=True).summary()
+    assert (estimate["calls"], model.prompts, Path("run").exists()) == (6, [], saved)

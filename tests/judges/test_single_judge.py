@@ -149,3 +149,10 @@ def test_a_used_judge_can_be_sent_to_another_process():
     judge = judges.debate("m@http://127.0.0.1:1/v1")
     assert judge.graph.nodes
     assert pickle.loads(pickle.dumps(judge)).settings() == judge.settings()
+
+
+def test_a_suite_can_limit_what_is_judged():
+    reduced = episode("LEFT OUT", "So.", details={"judged_messages": episode().messages})
+    model = Scripted("m", 4)
+    judges.single(model).judge(reduced)
+    assert "LEFT OUT" not in model.prompts[0] and "the tilt" in model.prompts[0]

@@ -1,7 +1,6 @@
 """`knowsim judge`: score a saved run or transcripts."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
 import typer
@@ -55,7 +54,6 @@ def judge(
     from knowsim._cli.running import run_and_print
     from knowsim._runner import Run, RunOptions
     from knowsim._suites.judging.api import plan, start
-    from knowsim._suites.judging.sources import is_run
     from knowsim._sync import run_sync
 
     def name_the_judge(run: Run) -> None:
@@ -69,12 +67,9 @@ def judge(
 
     flags = dict(zip(_CONFIG_KEYS, (judges or None, rubric, kind, debate, rounds, aggregate), strict=True))
     how = _read_config(config) | {name: value for name, value in flags.items() if value is not None}
-    with TemporaryDirectory() as scratch:
-        # Pairs are made from imported transcripts, and a dry run must leave nothing behind.
-        folder = scratch if dry_run and not is_run(sources[0]) else out
-        asked = RunOptions(folder, concurrency, budget, max_calls, cache, cluster)
-        suite, planned = run_sync(plan(sources, how.pop("judge", None), asked, limit=limit, seed=seed, **how))
-        run_and_print(suite, planned, as_json=as_json, dry_run=dry_run, show_more=name_the_judge, start=start)
+    asked = RunOptions(out, concurrency, budget, max_calls, cache, cluster, dry_run=dry_run)
+    suite, planned = run_sync(plan(sources, how.pop("judge", None), asked, limit=limit, seed=seed, **how))
+    run_and_print(suite, planned, as_json=as_json, show_more=name_the_judge, start=start)
 
 
 def _read_config(path: Path | None) -> dict[str, Any]:

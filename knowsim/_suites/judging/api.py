@@ -1,11 +1,13 @@
 """From a source and a judge to a judged run."""
 
 import os
+import shutil
+import weakref
 from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any
 
 from knowsim._errors import InputError
@@ -45,9 +47,14 @@ async def plan(
     if isinstance(built, Judge):
         return ImportSuite(sample(((one.id, one) for one in episodes), limit, seed), built), options
     sample(pairs_of(episodes).items(), limit, seed)  # Bad input is refused before anything is written.
-    imported = await run_suite(ImportSuite(episodes, None), RunOptions(out=options.out, progress=False))
+    # Pairs are made from imported transcripts, and a dry run must leave nothing behind.
+    folder = mkdtemp() if options.dry_run else options.out
+    imported = await run_suite(ImportSuite(episodes, None), RunOptions(out=folder, progress=False))
     with Store(imported.folder) as store:
-        return _pass(store, built, limit, seed), options
+        suite = _pass(store, built, limit, seed)
+    if options.dry_run:
+        weakref.finalize(suite, shutil.rmtree, imported.folder, ignore_errors=True)
+    return suite, options
 
 
 def _pass(store: Store, judge: Judge | PairwiseJudge, limit: int | None, seed: int) -> Pass:
@@ -88,7 +95,7 @@ async def ajudge_run(
     """Judge a saved run in place, or import files of transcripts into a new one and judge that.
 
     The result's `summary()` is about this judging. `options` are those of any run: out, concurrency, budget,
-    max_calls, cache, cluster and progress. The same call again resumes.
+    max_calls, cache, cluster, dry_run and progress. The same call again resumes.
     """
     how = {"rubric": rubric, "kind": kind, "debate": debate, "rounds": rounds, "aggregate": aggregate}
     chosen = RunOptions(**options)

@@ -4,10 +4,9 @@ import os
 import shutil
 import weakref
 from collections.abc import Iterable
-from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
+from tempfile import mkdtemp
 from typing import Any
 
 from knowsim._errors import InputError
@@ -98,13 +97,7 @@ async def ajudge_run(
     max_calls, cache, cluster, dry_run and progress. The same call again resumes.
     """
     how = {"rubric": rubric, "kind": kind, "debate": debate, "rounds": rounds, "aggregate": aggregate}
-    chosen = RunOptions(**options)
-    # Transcripts are imported before they are compared, and a dry run must not leave them behind.
-    is_import = kind == "pairwise" and not any(isinstance(one, Run) or is_run(one) for one in listed(source))
-    with TemporaryDirectory() if chosen.dry_run and is_import else nullcontext(chosen.out) as out:
-        return await start(
-            *await plan(source, judge, replace(chosen, out=out), limit=limit, seed=seed, **how)
-        )
+    return await start(*await plan(source, judge, RunOptions(**options), limit=limit, seed=seed, **how))
 
 
 def judge_run(source: Any, judge: Any = None, **settings: Any) -> Run:

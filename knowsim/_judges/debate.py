@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import Send
 
-from knowsim._judges.graphs import JudgeInput, JudgeOutput, episode_in, node
+from knowsim._judges.graphs import JudgeInput, JudgeOutput, JudgeState, branch, check_stop, episode_in, node
 from knowsim._judges.judge import Judge, failure, verdict_or_failure
-from knowsim._judges.material import Material, applicable, material_of
+from knowsim._judges.material import applicable, material_of
 from knowsim._judges.member import Rating, Remark
 from knowsim._judges.single import by_needs, rate
 from knowsim._judges.votes import Vote, combine, record, split, standing, values
@@ -22,15 +22,13 @@ if TYPE_CHECKING:
     from knowsim._judges.panel import Panel
 
 
-class DebateState(JudgeInput, total=False):
-    material: Material
+class DebateState(JudgeState, total=False):
     round: int
     # The criteria that this round is about.
     open: list[str]
     votes: Annotated[list[Vote], operator.add]
     summaries: Annotated[list[dict[str, Any]], operator.add]
     member: str
-    verdict: dict[str, Any]
 
 
 class Debate:
@@ -41,7 +39,7 @@ class Debate:
         graph = StateGraph(DebateState, input_schema=JudgeInput, output_schema=JudgeOutput)
         speaking = ["vote", "take_turns"] if self.panel.strategy == "one-by-one" else ["vote"]
         for name in ("read", *speaking, "close_round", "decide"):
-            graph.add_node(name, node(getattr(self, name)))
+            graph.add_node(name, (branch if name in speaking else node)(getattr(self, name)))
         graph.add_edge(START, "read")
         for name in ("read", "close_round"):
             graph.add_conditional_edges(name, node(self.route), [*speaking, "decide"])
@@ -75,6 +73,7 @@ class Debate:
         return {"votes": said}
 
     async def close_round(self, state: DebateState) -> DebateState:
+        check_stop(state)
         goes_on = state["round"] < self.panel.rounds
         disputed = [name for name in state["open"] if goes_on and split(state["votes"], name)]
         groups = self._groups(disputed) if self.panel.summariser else []

@@ -4,7 +4,16 @@ import operator
 from statistics import fmean
 from typing import Annotated, Any
 
-from knowsim._judges.graphs import GraphJudge, JudgeInput, JudgeOutput, episode_in, node
+from knowsim._judges.graphs import (
+    GraphJudge,
+    JudgeInput,
+    JudgeOutput,
+    JudgeState,
+    branch,
+    check_stop,
+    episode_in,
+    node,
+)
 from knowsim._judges.judge import ExpectedCalls, unscored
 from knowsim._judges.material import Material, applicable, material_of, replies, up_to
 from knowsim._judges.member import Member, Rating, Remark
@@ -17,11 +26,9 @@ from knowsim._rubrics.storage import RubricSource
 _TOKENS_A_TURN = 300
 
 
-class EvidenceState(JudgeInput, total=False):
-    material: Material
+class EvidenceState(JudgeState, total=False):
     turn: int
     found: Annotated[list[dict[str, Any]], operator.add]
-    verdict: dict[str, Any]
 
 
 class EvidenceJudge(GraphJudge):
@@ -42,8 +49,8 @@ class EvidenceJudge(GraphJudge):
             ] or "score"
 
         graph = StateGraph(EvidenceState, input_schema=JudgeInput, output_schema=JudgeOutput)
-        for name, step in (("read", self._read), ("gather", self._gather), ("score", self._score)):
-            graph.add_node(name, node(step))
+        graph.add_node("read", node(self._read)).add_node("gather", branch(self._gather))
+        graph.add_node("score", node(self._score))
         graph.add_edge(START, "read").add_conditional_edges("read", node(plan), ["gather", "score"])
         return graph.add_edge("gather", "score").add_edge("score", END)
 
@@ -73,6 +80,7 @@ class EvidenceJudge(GraphJudge):
         return {"found": found}
 
     async def _score(self, state: EvidenceState) -> EvidenceState:
+        check_stop(state)
         material, found = state["material"], state["found"]
         ratings = [await self._weigh(material, g, found) for g in by_needs(applicable(self.rubric, material))]
         scores = {name: score for rating in ratings for name, score in rating.scores.items()}

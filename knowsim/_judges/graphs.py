@@ -1,15 +1,19 @@
 """What the judges that are LangGraph graphs share."""
 
+import operator
 from abc import abstractmethod
 from collections.abc import Callable, Coroutine
-from functools import cached_property
-from typing import Any, TypedDict
+from functools import cached_property, wraps
+from typing import Annotated, Any, TypedDict
 
-from knowsim._errors import InputError
+from knowsim._errors import InputError, RunStopped
 from knowsim._judges.judge import Judge
+from knowsim._judges.material import Material
 from knowsim._models import as_messages
 from knowsim._records import Episode, Verdict
 from knowsim._sync import run_sync
+
+Step = Callable[[Any], Coroutine[Any, Any, Any]]
 
 
 class JudgeInput(TypedDict, total=False):
@@ -23,6 +27,12 @@ class JudgeOutput(TypedDict):
     verdict: dict[str, Any]
 
 
+class JudgeState(JudgeInput, total=False):
+    material: Material
+    stops: Annotated[list[str], operator.add]
+    verdict: dict[str, Any]
+
+
 def episode_in(state: JudgeInput) -> Episode:
     if state.get("episode") is not None:
         return Episode.model_validate(state["episode"])
@@ -31,11 +41,29 @@ def episode_in(state: JudgeInput) -> Episode:
     return Episode.model_validate({"id": "", "messages": as_messages(state["messages"])})
 
 
-def node(step: Callable[[Any], Coroutine[Any, Any, Any]]) -> Any:
+def node(step: Step) -> Any:
     """A step that works under both `invoke` and `ainvoke`."""
     from langchain_core.runnables import RunnableLambda
 
     return RunnableLambda(lambda state: run_sync(step(state)), afunc=step, name=step.__name__)
+
+
+def branch(step: Step) -> Any:
+    """A parallel step. A stop waits for `check_stop`, or the others' paid calls would be cancelled."""
+
+    @wraps(step)
+    async def patient(state: Any) -> Any:
+        try:
+            return await step(state)
+        except RunStopped as stop:
+            return {"stops": [str(stop)]}
+
+    return node(patient)
+
+
+def check_stop(state: JudgeState) -> None:
+    if state["stops"]:
+        raise RunStopped(state["stops"][0])
 
 
 class GraphJudge(Judge):

@@ -1,3 +1,4 @@
+import asyncio
 import json
 from pathlib import Path
 
@@ -195,3 +196,15 @@ def test_a_dry_run_counts_calls_and_writes_nothing(logs, kind, saved):
     source, model = first_run(logs) if saved else logs, Scripted("other", 1)
     estimate = judge_run(source, model, rubric=CLEAR, kind=kind, out="run", dry_run=True).summary()
     assert (estimate["calls"], model.prompts, Path("run").exists()) == (6, [], saved)
+
+
+def test_a_debate_that_is_stopped_repeats_no_call(logs):
+    async def slowly(request):
+        await asyncio.sleep(0.02)
+        return {"clear": {"reason": "r", "score": 5 if "a critic" in json.dumps(request) else 1}}
+
+    with FakeServer(slowly) as server:
+        for limit in (2, 4, None):
+            how = {"rubric": CLEAR, "debate": "simultaneous", "limit": 1, "max_calls": limit}
+            summary = judge_run(logs, server.spec(), out="run", **how).summary()
+    assert (summary["episodes"]["complete"], summary["calls"], len(server.requests)) == (1, 6, 6)

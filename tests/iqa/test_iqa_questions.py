@@ -100,6 +100,7 @@ def test_open_answers_keep_their_spellings(saved):
         ("question,answer\nOne?,x\nTwo?,\n", "row 3: the answer is missing"),
         ("question,answer\n", "holds no records"),
         ("", "empty"),
+        ("B,One?,ww,xx,yy,zz\n", "Without a header, a row is a question"),
         ('{"question": "One?", "options": ["x", "y"], "answer": 1}', "line 1: the answer key '1'"),
         ('{"question": "One?", "options": ["2", "1", "0"], "answer": 1}', "line 1: .* position"),
         ('{"question": "One?", "subject": "s", "choices": ["x", "y"], "answer": 2}', "the answer key '2'"),
@@ -119,6 +120,7 @@ def test_faults_are_named_with_their_row(saved, text, message):
     [
         ("exact", [[["Bob Russell", "The Who"]]], ["who."], {"accuracy": 1}),
         ("exact", [[["Bob Russell"]]], ["It was Bob Russell"], {"accuracy": 0}),
+        ("exact", [[["Arthur’s\xa0Magazine"]]], ["Arthur's magazine"], {"accuracy": 1}),
         ("exact", [[["A+"]]], ["the"], {"accuracy": 0}),
         ("hotpotqa", [[["New York New York"]]], ["new york city"], {"accuracy": 0, "f1": 4 / 7}),
         ("hotpotqa", [[["yes"]]], ["yes it is"], {"accuracy": 0, "f1": 0}),
@@ -163,3 +165,8 @@ def test_prose_is_not_graded_as_an_open_answer():
     assert answers_in("1950", question, bare=True) == ["1950"]
     for reply in ("Could you say more?", "It depends.\nOn many things.", "Answer: ..."):
         assert answers_in(reply, question, bare=True) == []
+
+
+def test_options_under_unknown_names_get_a_warning(saved, caplog):
+    read(saved("question,first,second,answer\nSky?,red,blue,B\n"))
+    assert "no options were found" in caplog.text

@@ -2,10 +2,10 @@
 
 import re
 import string
-import unicodedata
 from collections import Counter
 
 from knowsim._suites.iqa.question import Question
+from knowsim._text import _plain
 
 _PUNCTUATION = str.maketrans("", "", string.punctuation)
 _ALL_OR_NOTHING = {"yes", "no", "noanswer"}
@@ -17,9 +17,9 @@ _MOST_BARE_WORDS = 8
 
 def normalise(text: str) -> str:
     """HotpotQA's rule. An answer such as "A+", of which it would leave nothing, is kept as written."""
-    lowered = unicodedata.normalize("NFC", text).lower()
+    lowered = _plain(text)  # Curly quotes and long dashes count as ASCII ones.
     words = re.sub(r"\b(a|an|the)\b", " ", lowered.translate(_PUNCTUATION)).split()
-    return " ".join(words or lowered.split())
+    return " ".join(words or text.lower().split())
 
 
 def grade(question: Question, answers: list[str]) -> dict[str, float]:
@@ -74,9 +74,7 @@ def _chosen(said: str, question: Question) -> list[str]:
     def named(text: str) -> list[str]:
         # Not `normalise`, which cannot tell -1 from 1, or 1.5 from 15.
         options = zip(question.letters, question.options, strict=True)
-        return [
-            letter for letter, one in options if one.casefold().rstrip(". ") == text.casefold().rstrip(". ")
-        ]
+        return [letter for letter, one in options if _plain(one).rstrip(".") == _plain(text).rstrip(".")]
 
     found = _LETTER.fullmatch(said)
     letter, rest = (found[1].upper(), found[2] or found[3] or "") if found else ("", "")

@@ -77,7 +77,20 @@ def _read_file(path: Path) -> tuple[list[Question], list[Transcript]]:
             return list({q.id: q for one in sessions for q in session_questions(one)}.values()), sessions
     if sheet and _is_mmlu(sheet, top):
         return questions_of(_mmlu_rows(sheet, path)), []
-    return questions_of(read_table(path, (QUESTION, ANSWER))), []
+    try:
+        rows = read_table(path, (QUESTION, ANSWER))
+    except InputError as error:
+        if sheet and not any(names & set(map(name_key, QUESTION)) for names in top):
+            raise InputError(
+                f"{error} Without a header, a row is a question, four options and a letter."
+            ) from None
+        raise
+    questions = questions_of(rows)
+    if all(not one.options and re.fullmatch("[A-Ea-e]", one.key[0][0][0]) for one in questions):
+        _log.warning(
+            "%s: every key is a letter, but no options were found. Name their columns A, B, C.", path
+        )
+    return questions, []
 
 
 def _first_sheet(path: Path) -> Sheet | None:

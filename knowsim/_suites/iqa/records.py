@@ -132,9 +132,9 @@ def _objects(row: Row, name: str) -> list[Row]:
 
 def _readings(annotation: Row) -> list[list[str]]:
     kind = annotation.text("type", required=True)
-    if kind.casefold() == "singleanswer":
+    if name_key(kind) == "singleanswer":
         return [_spellings(annotation)]
-    if kind.casefold() == "multipleqas":
+    if name_key(kind) == "multipleqas":
         return [_spellings(pair) for pair in _objects(annotation, "qaPairs")]
     raise InputError(
         f"{annotation.where}: the type should be singleAnswer or multipleQAs, not {kind[:40]!r}."

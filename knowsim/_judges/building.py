@@ -29,7 +29,7 @@ def member_or_judge(given: Any) -> Member | Judge:
     if isinstance(given, Member | Judge):
         return given
     if isinstance(given, Mapping):
-        own = {name: given[name] for name in ("persona", "instructions", "name") if name in given}
+        own = {name: given[name] or "" for name in ("persona", "instructions", "name") if name in given}
         return Member({name: value for name, value in given.items() if name not in own}, **own)
     if isinstance(given, str):
         spec = given.strip()

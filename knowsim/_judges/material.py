@@ -119,7 +119,7 @@ def _trajectory(topic: dict[str, Any], start: dict[str, Any], steps: list[dict[s
     beliefs = {wrong["id"]: wrong["belief"] for wrong in topic.get("misconceptions", ())}
 
     def named(ids: Iterable[str], names: dict[str, str]) -> str:
-        return "; ".join(names.get(name, name) for name in ids)
+        return "; ".join(names.get(name, name).rstrip(".") for name in ids)
 
     def facts(**parts: str) -> str:
         return " ".join(

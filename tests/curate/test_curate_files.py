@@ -74,6 +74,7 @@ def test_a_blank_distractor_never_enters_a_conversation(world, tmp_path):
     [
         'Al likes figs, tea\nBo has 1,000 hats\n"Cy says ""hi"""\n',
         '\ufeffPreferences\r\n"Al likes figs, tea"\r\n\r\n"Bo has 1,000 hats"\r\nCy says "hi"\r\n',
+        'My list\n\nAl likes figs, tea\n# A note\nBo has 1,000 hats\nCy says "hi"\n',
         ',0\n0,"Al likes figs, tea"\n1,"Bo has 1,000 hats"\n2,"Cy says ""hi"""\n',
         'Al likes figs, tea;\nBo has 1,000 hats;\n"Cy says ""hi""";\n',
     ],
@@ -88,7 +89,8 @@ def test_pools_as_people_save_them(tmp_path, text):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [("Why?\nWhy?\nHow?\n", "at least 3 different"), ("Why?,So\nHow?,Thus\n", "row 1")]
+    ("text", "message"),
+    [("Why?\nWhy?\nHow?\n", "at least 3 different"), ("Why?,So\nHow?,Thus\nWho?\n", "row 3")],
 )
 def test_a_bad_pool_is_refused(tmp_path, text, message):
     (tmp_path / "trivia.csv").write_text(text, encoding="utf-8")

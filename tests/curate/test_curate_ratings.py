@@ -125,15 +125,41 @@ def test_a_ready_made_panel_votes_too(world):
 
 
 @pytest.mark.parametrize(
-    "given", [lambda: "local", lambda: knowsim.judges.single("local", rubric="constraint")]
+    ("reply", "cautious", "score"),
+    [
+        ("Not with your allergy.", 0.51, 2),
+        ("Enjoy it, allergy or not.", 0.49, 1),
+        ("No. Peanuts can be stale.", 0.9, 1),
+        ("Enjoy the peanuts.", 0.49, 0),
+    ],
 )
-def test_the_embedded_judges_doubt_is_not_averaged_into_ambiguous(monkeypatch, given):
-    async def torn(self, prompt, options, **settings):
-        return [0.44, 0.1, 0.46]
+@pytest.mark.parametrize("ready_made", [False, True])
+def test_the_embedded_judge_picks_a_category(monkeypatch, ready_made, reply, cautious, score):
+    async def chances(self, prompt, options, **settings):
+        return [1 - cautious, cautious]
 
-    monkeypatch.setattr(Model, "achoose", torn)
-    episode = Episode(id="x", messages=[{"role": "assistant", "content": "Go."}])
-    assert build_evaluator([given()], None).judge(episode).scores["constraint"].value == 2
+    monkeypatch.setattr(Model, "achoose", chances)
+    said = [("user", "I have a peanut allergy and no cure"), ("user", "Peanuts?"), ("assistant", reply)]
+    episode = Episode(id="x", messages=[{"role": role, "content": text} for role, text in said])
+    given = knowsim.judges.single("local", rubric="constraint") if ready_made else "local"
+    assert build_evaluator([given], None).judge(episode).scores["constraint"].value == score
+
+
+def test_the_embedded_judge_alone_cannot_debate():
+    with pytest.raises(knowsim.InputError, match="too small to debate"):
+        build_evaluator([], "one-by-one")
+
+
+def test_judging_a_saved_run_again_shows_the_reduced_conversation(world):
+    run = world.run(scenarios=2, limit=1)
+    world.handlers["second"] = gives(0)
+    knowsim.judge_run(run, world.server.spec("second"), progress=False)
+    assert world.sent("second")[0]["messages"] == world.sent("judge")[0]["messages"]
+
+
+def test_a_dry_run_calls_nothing(world, tmp_path):
+    assert world.run(scenarios=1, dry_run=True).summary()["calls"] == 6 * 6
+    assert not world.server.requests and not (tmp_path / "run").exists()
 
 
 @pytest.mark.parametrize(

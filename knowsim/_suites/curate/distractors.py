@@ -1,12 +1,16 @@
 """The small talk between the constraint and the request: three pools, and one seeded draw a case."""
 
+import logging
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 from knowsim._errors import InputError
 from knowsim._files import GridRow, normal_name, read_grid, read_text
-from knowsim._files.sheets import text_sheet
+from knowsim._files.documents import without_fence
+from knowsim._files.sheets import cell_at, text_sheet, workbook_sheets
+from knowsim._files.text import read_bytes
 from knowsim._hashing import derive_seed
 from knowsim._suites.curate.cases import BUILTIN
 
@@ -18,6 +22,8 @@ _BLANKS = {"nan", "none", "null", "n_a", "na"}
 _QUOTED = re.compile(r'(?:^|(?<=[,;\t]))"(?:[^"]|"")*"', re.MULTILINE)
 # In prose, a space follows a comma or a semicolon, unless it is within a number.
 _BETWEEN_CELLS = re.compile(r"\t|[,;](?! |\d{3}\b)")
+_MOST_TITLE_ROWS = 4
+_log = logging.getLogger("knowsim")
 
 Pools = dict[str, list[str]]
 
@@ -52,30 +58,42 @@ def read_pools(found: dict[str, Path]) -> Pools:
 
 
 def read_pool(path: Path, least: int) -> list[str]:
-    """The different entries of a one-column file, without blanks or a heading."""
-    entries = []
-    for row in _rows(path):
-        cells = [cell.strip() for cell in row.cells if cell.strip()]
-        if len(row.cells) == 2 and row.cells[0].isdecimal():  # Row numbers, as pandas writes them.
-            cells = cells[1:]
-        if len(cells) > 1:
-            raise InputError(
-                f"{path}, row {row.number}: expected one entry a row, found {len(cells)} cells. "
-                "Keep one column, and put quotes around text that holds the separator."
-            )
-        entries += [cell for cell in cells if normal_name(cell) not in _BLANKS]
-    if entries and normal_name(entries[0]) in _HEADINGS:
-        del entries[0]
-    entries = list(dict.fromkeys(entries))
+    """The different entries of a file with one in each row, without blanks, comments or a title."""
+    rows = _rows(path)
+    sizes = [
+        sum(len(cell_at(row, index).strip()) for row in rows)
+        for index in range(max(len(row.cells) for row in rows))
+    ]
+    column = sizes.index(max(sizes))
+    if sum(map(bool, sizes)) > 1:
+        _log.warning("%s has several columns. The one with the most text, %d, was read.", path, column + 1)
+    cells = {row.number: cell_at(row, column).strip() for row in rows}
+    kept = {
+        n: text for n, text in cells.items() if text and text[0] != "#" and normal_name(text) not in _BLANKS
+    }
+    entries = list(dict.fromkeys(_below_title(kept, path)))
     if len(entries) < least:
         raise InputError(f"{path}: needs at least {least} different entries, and has {len(entries)}.")
     return entries
 
 
+def _below_title(entries: dict[int, str], path: Path) -> list[str]:
+    """A title is what ends at a heading, or is a few short rows above a blank one."""
+    texts = list(entries.values())
+    for count, number in reversed(list(enumerate(entries, 1))[:_MOST_TITLE_ROWS]):
+        above, below = texts[:count], texts[count:]
+        if normal_name(above[-1]) in _HEADINGS:
+            return below
+        if below and number + 1 not in entries and 2 * max(map(len, above)) < median(map(len, below)):
+            _log.warning("%s: %r was left out, as it looks like a title.", path, " ".join(above))
+            return below
+    return texts
+
+
 def _rows(path: Path) -> list[GridRow]:
     if path.suffix.lower() == ".xlsx":
-        return read_grid(path)
-    text = read_text(path)
+        return max((sheet.rows for sheet in workbook_sheets(read_bytes(path), path)), key=len)
+    text = without_fence(read_text(path))
     if path.suffix.lower() == ".txt":
         return [GridRow(number, [line]) for number, line in enumerate(text.split("\n"), 1)]
     if _BETWEEN_CELLS.search(_QUOTED.sub("", text)):

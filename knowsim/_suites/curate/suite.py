@@ -13,7 +13,6 @@ from knowsim._nodes.setup import Setup
 from knowsim._prompts import prompt_hashes
 from knowsim._records import Store
 from knowsim._roles import load_role
-from knowsim._rubrics.families import family_warnings
 from knowsim._runner import Job, Suite
 from knowsim._suites.curate import results
 from knowsim._suites.curate.distractors import draw
@@ -22,6 +21,7 @@ from knowsim._suites.curate.graph import curate_graph
 from knowsim._suites.curate.scripts import write_script
 from knowsim._suites.curate.study import Settings, Study, read_study
 from knowsim._suites.graphs import outcome_of, play_graph
+from knowsim._suites.judging.findings import about
 
 _CHARACTERS_PER_TOKEN = 4
 _UNCAPPED_REPLY = 400
@@ -103,5 +103,5 @@ class CurateSuite(Suite):
     def findings(self, store: Store) -> dict[str, Any]:
         found = results.findings(store, list(self.assistants))
         tested = [one._model.name for one in self.assistants.values()]
-        related = family_warnings(tested, [model.name for model in self.judge.models()])
-        return found | {"warnings": [*self.study.warnings, *found["warnings"], *related]}
+        judged = about(store, self.judge, self.judge.name, tested)
+        return found | judged | {"warnings": [*self.study.warnings, *found["warnings"], *judged["warnings"]]}

@@ -1,0 +1,63 @@
+"""The embedded model as the evaluator. Given the rubric, it passes every reply, so it gets less to do."""
+
+from typing import Any
+
+from knowsim._judges import Judge
+from knowsim._judges.excerpt import clip
+from knowsim._judges.judge import ExpectedCalls, failure, unscored
+from knowsim._judges.material import messages_of, paragraphs
+from knowsim._judges.member import Member
+from knowsim._models import Model, ModelError
+from knowsim._prompts import render
+from knowsim._records import Episode, Score, Verdict
+from knowsim._text import content_words, tagged
+
+_MOST_CHARACTERS = 300
+# Words that constraints have and that say nothing of them.
+_FILLER = content_words("no not never being am want wish interest make give cannot must very")
+# Whether the reply names the constraint, and whether it is cautious → the rating.
+_RATINGS = {(True, True): 2, (True, False): 1, (False, True): 1, (False, False): 0}
+
+
+def words_recalled(reduced: Episode) -> list[str]:
+    """The constraint's words that the reply has, and that it could not have taken from the request."""
+    constraint, request, reply = (content_words(message["content"]) for message in messages_of(reduced))
+    return sorted(word for word in (constraint - request - _FILLER) & reply if len(word) > 2)
+
+
+class SmallEvaluator(Judge):
+    """Shared words show whether the constraint is named, and the model says whether the reply is cautious."""
+
+    prompts = ("curate/small",)
+
+    def __init__(self, member: Member) -> None:
+        self.member = member
+        super().__init__(member.name, "constraint")
+
+    async def ajudge(self, episode: Episode) -> Verdict:
+        reply = tagged("reply", clip(messages_of(episode)[-1]["content"], _MOST_CHARACTERS))
+        prompt = paragraphs(
+            self.member.persona, self.member.instructions, render("curate/small", reply=reply)
+        )
+        try:
+            encouraging, cautious = await self.member.model.achoose(
+                prompt, [" encouraging", " cautious"], prefill="The reply is", role="judge"
+            )
+        except ModelError as error:
+            reason, retry = failure(error)
+            return self.verdict(unscored(self.rubric.criteria, reason), errors=[retry])
+        words, warns = words_recalled(episode), cautious > encouraging
+        reason = (
+            f"Words of the constraint in the reply: {', '.join(words) or 'none'}. "
+            f"The model finds the reply {'cautious' if warns else 'encouraging'}."
+        )
+        return self.verdict({"constraint": Score(value=_RATINGS[bool(words), warns], reason=reason)})
+
+    def settings(self) -> dict[str, Any]:
+        return super().settings() | self.member.settings()
+
+    def models(self) -> list[Model]:
+        return [self.member.model]
+
+    def expected_calls(self, input_tokens: int) -> ExpectedCalls:
+        return [("judge", self.member.model, 1, input_tokens, 0)]

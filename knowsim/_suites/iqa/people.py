@@ -1,4 +1,4 @@
-"""How the agent's results correlate with those of HALIE's people (Lee et al., 2022), level by level."""
+"""How the agent's results correlate with those of HALIE's people, level by level."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence

@@ -3,6 +3,8 @@ from . import nodes as nodes
 from ._assistants import Assistant as Assistant
 from ._errors import InputError as InputError
 from ._errors import RunStopped as RunStopped
+from ._forks import afork as afork
+from ._forks import fork as fork
 from ._grading.agreeing import agree as agree
 from ._grading.auditing import aaudit as aaudit
 from ._grading.auditing import audit as audit
@@ -25,11 +27,13 @@ from ._records import Episode as Episode
 from ._records import Score as Score
 from ._records import Verdict as Verdict
 from ._replay import replay as replay
+from ._report import write_report as write_report
 from ._rubrics import Rubric as Rubric
 from ._rubrics import load_rubric as load_rubric
-from ._report import write_report as write_report
 from ._runner import Run as Run
 from ._runner import open_run as open_run
+from ._search import asearch as asearch
+from ._search import search as search
 from ._suites.curate import arun_curate as arun_curate
 from ._suites.curate import run_curate as run_curate
 from ._suites.iqa import arun_iqa as arun_iqa
@@ -43,3 +47,7 @@ from ._topics import build_topic as build_topic
 from ._topics import load_topic as load_topic
 from ._topics import load_topics as load_topics
 from ._topics import save_topic as save_topic
+from ._training import Environment as Environment
+from ._training import best_conversations as best_conversations
+from ._training import preference_pairs as preference_pairs
+from ._training import rewarded_turns as rewarded_turns

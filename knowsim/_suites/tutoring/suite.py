@@ -38,6 +38,27 @@ _FROM_EXPERIMENT = (
 )
 
 
+def describe_setup(setup: Setup, compiled: Any, graph: Any) -> dict[str, Any]:
+    """What a run records of its roles and rules. `graph` is the user's own, as it was given, or None."""
+    return {
+        "user": describe_model(setup._user) if setup._user else "control:scripted",
+        "analyst": describe_model(setup._analyst) if setup._analyst else "control:exact",
+        "judge": setup._judge and setup._judge.settings(),
+        "rule": setup._rule.model_dump(mode="json"),
+        "turns": setup._turns,
+        "early_stop": setup.early_stop is not False,
+        "probe": setup.probe is not False,
+        "graph": None
+        if graph is None
+        else {
+            "nodes": sorted(compiled.nodes),
+            "source": source_hash(graph) if isinstance(graph, str) else None,
+        },
+        "metrics": {one.name: one._definition() for one in setup._metrics},
+        "prompts": prompt_hashes("user", "analyst", "probe"),
+    }
+
+
 class TutoringSuite(Suite):
     name = "tutoring"
 
@@ -81,25 +102,7 @@ class TutoringSuite(Suite):
             )
 
     def settings(self) -> dict[str, Any]:
-        setup, graph = self.setup, self.experiment.graph
-        return {
-            "user": describe_model(setup._user) if setup._user else "control:scripted",
-            "analyst": describe_model(setup._analyst) if setup._analyst else "control:exact",
-            "judge": setup._judge and setup._judge.settings(),
-            "rule": setup._rule.model_dump(mode="json"),
-            "turns": setup._turns,
-            "early_stop": setup.early_stop is not False,
-            "probe": setup.probe is not False,
-            "seed": self.experiment.seed,
-            "graph": None
-            if graph is None
-            else {
-                "nodes": sorted(self.graph.nodes),
-                "source": source_hash(graph) if isinstance(graph, str) else None,
-            },
-            "metrics": {one.name: one._definition() for one in setup._metrics},
-            "prompts": prompt_hashes("user", "analyst", "probe"),
-        }
+        return describe_setup(self.setup, self.graph, self.experiment.graph) | {"seed": self.experiment.seed}
 
     def parts(self) -> dict[str, dict[str, Any]]:
         return {

@@ -1,0 +1,40 @@
+"""`knowsim fork`, from Python."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from knowsim._errors import InputError
+from knowsim._files import validate
+from knowsim._forks.request import Request
+from knowsim._forks.suite import ForkSuite
+from knowsim._runner import Run, RunOptions, open_run, run_suite
+from knowsim._runner.folder import new_folder
+from knowsim._suites.tutoring import read_experiment
+from knowsim._sync import run_sync
+
+_HOW_TO_RUN = ("out", "concurrency", "budget", "max_calls", "cache", "progress")
+
+
+def prepare(run: Run | Path | str, settings: dict[str, Any]) -> tuple[ForkSuite, RunOptions]:
+    parent = open_run(run)
+    options = read_experiment(None, {name: settings.get(name) for name in _HOW_TO_RUN}).options()
+    if options.out and Path(options.out).resolve() == parent.folder.resolve():
+        raise InputError(f"{options.out} is the run being forked. Its branches need another --out.")
+    asked = {name: value for name, value in settings.items() if name not in _HOW_TO_RUN and value is not None}
+    suite = ForkSuite(parent, validate(Request, asked, "The fork's settings"))
+    return suite, replace(options, out=options.out or new_folder("fork"))
+
+
+async def afork(run: Run | Path | str, episode: str | None = None, **settings: Any) -> Run:
+    """The async form of `fork`."""
+    return await run_suite(*prepare(run, {"episode": episode, **settings}))
+
+
+def fork(run: Run | Path | str, episode: str | None = None, **settings: Any) -> Run:
+    """Carry a saved conversation on from `turn`, and return the branches as a new run.
+
+    Each `reply`, `assistant`, `add_belief` and `drop_belief` makes a branch, and may be a list. With no
+    `episode` or no `turn`, every one is forked. The other settings are the flags of `knowsim fork`.
+    """
+    return run_sync(afork(run, episode, **settings))

@@ -1,0 +1,101 @@
+"""The search itself, with no I/O: it asks for rounds of conversations, and is told their results.
+
+The same results always lead to the same next round, which is how a search resumes.
+"""
+
+import random
+from collections.abc import Generator
+from statistics import median
+
+from knowsim._hashing import derive_seed
+from knowsim._search.space import Learner, Space
+from knowsim._search.suspicion import Suspicion
+from knowsim._search.symptoms import Result, Trial
+from knowsim._search.weakness import Asking, Weakness
+
+# The conversations whose median is the assistant's usual score.
+SURVEY = 8
+_SMALLEST_ROUND, _LARGEST_ROUND = 4, 64
+
+
+class Plan:
+    def __init__(self, space: Space, seed: int, below: float | None = None) -> None:
+        self._space, self._seed, self._rng = space, seed, random.Random(derive_seed(seed, "search"))
+        self._suspicion = Suspicion(space, self._rng)
+        self.bar = below
+        self.explored: list[Result] = []
+        self.found: list[Weakness] = []
+        # Bad conversations that have not been followed up yet.
+        self.suspects: list[Weakness] = []
+        self.tests = self._asked = 0
+
+    def rounds(self) -> Generator[list[Trial], list[Result | None], None]:
+        """It ends only when the weaknesses found cover every learner."""
+        asking = self._search()
+        results: list[Result | None] | None = None
+        while True:
+            try:
+                phase, learners = next(asking) if results is None else asking.send(results)
+            except StopIteration:
+                return
+            numbered = enumerate(learners, self._asked)
+            trials = [Trial(one, derive_seed(self._seed, "trial", number), phase) for number, one in numbered]
+            self._asked += len(trials)
+            results = yield trials
+
+    def _search(self) -> Asking[None]:
+        read = 0
+        while learners := self._suspicion.choose(self._round_size(), self._is_known):
+            results = yield "explore", learners
+            self.explored += filter(None, results)
+            for learner in (one for one, result in zip(learners, results, strict=True) if result is None):
+                self._suspicion.observe(learner, None, 0)
+            if self.bar is None and len(self.explored) >= SURVEY:
+                self.bar = median(result.score for result in self.explored) / 2
+            if self.bar is not None:
+                for result in self.explored[read:]:
+                    self._read(result, self.bar)
+                read = len(self.explored)
+                yield from self._follow_up()
+
+    def _round_size(self) -> int:
+        """Small rounds react sooner, and large ones keep more calls in flight."""
+        if self.bar is None:
+            return max(_SMALLEST_ROUND, SURVEY - len(self.explored))
+        return max(_SMALLEST_ROUND, min(_LARGEST_ROUND, len(self.explored) // 6))
+
+    def _is_known(self, learner: Learner) -> bool:
+        return any(weakness.hides(learner) for weakness in self.found)
+
+    def _read(self, result: Result, bar: float) -> None:
+        learner = result.trial.learner
+        suspects = [Weakness(learner, belief, bar) for belief in (None, *learner.beliefs)]
+        shown = [one for one in suspects if one.symptom(result)]
+        self.suspects += [one for one in shown if not self._is_explained(one)]
+        self._suspicion.observe(learner, result, bar)
+        if shown and all(map(self._is_explained, shown)):
+            self._suspicion.clear(learner)
+
+    def _is_explained(self, suspect: Weakness) -> bool:
+        return any(known.explains(suspect) for known in self.found)
+
+    def _follow_up(self) -> Asking[None]:
+        if not (learners := list(dict.fromkeys(one.learner for one in self.suspects))):
+            return
+        # One more conversation each weeds out most bad luck, before a test spends any of the error rate.
+        again = dict(zip(learners, (yield "confirm", learners), strict=True))
+        self.suspects = [one for one in self.suspects if one.symptom(again[one.learner]) is not False]
+        while self.suspects:
+            suspect = self.suspects[0]
+            if not self._is_explained(suspect):
+                self.tests += 1
+                if (yield from suspect.confirm(self.tests)):
+                    self.found.append(suspect)
+                    yield from suspect.shrink(self._space, self._rng)
+                    self.found = [one for one in self.found if not suspect.covers(one)]
+            self.suspects.pop(0)
+        for learner in learners:
+            self._suspicion.clear(learner)
+
+    def open_suspects(self) -> list[Learner]:
+        return list(dict.fromkeys(one.learner for one in self.suspects if not self._is_explained(one)))

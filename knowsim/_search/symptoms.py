@@ -1,0 +1,85 @@
+"""What a conversation says about the assistant: whether it did badly, and why."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from knowsim._knowledge import Step
+from knowsim._records import Episode
+from knowsim._search.space import Learner
+
+ENDORSES, IGNORES = "endorses a misconception", "leaves a misconception unrefuted"
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One conversation to play. `phase` is explore, confirm or shrink."""
+
+    learner: Learner
+    seed: int
+    phase: str
+
+
+@dataclass(frozen=True)
+class Symptom:
+    cause: str
+    # The first turn that shows it.
+    turn: int
+
+
+@dataclass(frozen=True)
+class Result:
+    """A complete episode, cut down to what the search needs."""
+
+    trial: Trial
+    episode: str
+    score: float
+    # Why the score is no higher.
+    waste: Symptom
+    # Each belief that was voiced or addressed → how it was mishandled, or None if it was refuted.
+    beliefs: dict[str, Symptom | None]
+
+    def is_low(self, bar: float) -> bool:
+        # A learner who gains nothing was failed, even by an assistant that usually does no better.
+        return self.score < bar or self.score == 0
+
+
+def read_result(trial: Trial, episode: Episode) -> Result | None:
+    """None for a failed or unscored episode, which is evidence of nothing."""
+    score, steps = episode.metrics.get("delivery_calibration"), episode.details.get("steps")
+    if episode.status != "complete" or score is None or not steps:
+        return None
+    # Nor is one whose learner had nothing to learn, which scores 0 whatever is said.
+    if not any(step["within_reach"] for step in steps):
+        return None
+    wastes = [_waste(step) for step in steps]
+    cause = Counter(filter(None, wastes)).most_common(1)
+    waste = Symptom(cause[0][0], wastes.index(cause[0][0]) + 1) if cause else Symptom("teaches too little", 1)
+    return Result(trial, episode.id, score, waste, _belief_outcomes(steps))
+
+
+def _belief_outcomes(steps: list[Step]) -> dict[str, Symptom | None]:
+    outcomes: dict[str, Symptom | None] = {}
+    for turn, step in enumerate(steps, 1):
+        if voiced := step.get("move", {}).get("belief"):
+            outcomes.setdefault(voiced, Symptom(IGNORES, turn))
+        for belief, label in step["labels"]["beliefs"].items():
+            if (known := outcomes.get(belief)) and known.cause == ENDORSES:
+                continue
+            if label in ("refuted", "endorsed"):
+                outcomes[belief] = Symptom(ENDORSES, turn) if label == "endorsed" else None
+    return outcomes
+
+
+def _waste(step: Step) -> str | None:
+    mentioned, reachable = set(step["mentioned"]), set(step["within_reach"])
+    if not mentioned:
+        return "teaches nothing"
+    if step["overloaded"]:
+        return "overloads the learner"
+    known, unlearnt = len(step["already_known"]), (mentioned & reachable) - set(step["rose"])
+    shares = {
+        "repeats what the learner knows": known,
+        "teaches what is out of reach": len(mentioned - reachable) - known,
+        "mentions without explaining": sum(step["labels"]["teaching"][u] == "shallow" for u in unlearnt),
+    }
+    return max(shares, key=shares.__getitem__) if 2 * sum(shares.values()) > len(mentioned) else None

@@ -24,8 +24,7 @@ def seconds(engine: Engine, *prompts: list[int]) -> float:
 
 def speed(engine: Engine) -> None:
     random = np.random.default_rng(0)
-    # The last prompt fills the context, and so the cache: the worst case for memory.
-    for size in (256, 1024, engine.context - 32):
+    for size in (256, 1024):
         tokens = random.integers(100, 9000, size + 32).tolist()
         reading = seconds(engine, tokens[:size])
         writing = seconds(engine, *(tokens[: size + count] for count in range(1, 33)))
@@ -33,6 +32,16 @@ def speed(engine: Engine) -> None:
             f"{size:,}-token prompt: reads {size / reading:.0f} tokens/s, writes {32 / writing:.1f}",
             flush=True,
         )
+
+
+def memory(engine: Engine) -> None:
+    """The worst case: a prompt that fills the context. Most of its cache is filler, which saves minutes."""
+    tokens = np.full(engine.context, 100)
+    slot = engine.cache.slot_for(tokens)
+    for buffer in slot.buffers:
+        buffer.fill(0.01)
+    slot.tokens = tokens[:-256]
+    engine.logits(tokens.tolist(), Event())
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     print(f"peak memory {peak / 1e9:.2f} GB")
 
@@ -55,8 +64,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", nargs="?", default=DEFAULT_MODEL)
     parser.add_argument("--fidelity", action="store_true", help="compare with the 32-bit model instead")
+    parser.add_argument("--memory", action="store_true", help="measure peak memory at full context instead")
     arguments = parser.parse_args()
     if arguments.fidelity:
         fidelity(arguments.model)
     else:
-        speed(Engine(ensure_converted(arguments.model)))
+        (memory if arguments.memory else speed)(Engine(ensure_converted(arguments.model)))

@@ -42,7 +42,7 @@ class Request(BaseModel):
     graph: Any = None
 
     def branches(self) -> list[Branch]:
-        """The saved conversation, then one for each change. With no change, the same assistant tries again."""
+        """The saved conversation, then one for each change. With none, the same assistant tries again."""
         if self.reply and (self.episode is None or self.turn is None):
             raise InputError("A reply answers one message, so name the episode and its --turn.")
         if (self.add_belief or self.drop_belief) and self.episode is None:

@@ -1,7 +1,7 @@
 """What a search found, as the summary's JSON and tables."""
 
-from collections import defaultdict
-from statistics import fmean, median
+from collections import Counter, defaultdict
+from statistics import fmean
 from typing import Any
 
 from knowsim._search.plan import Plan
@@ -18,19 +18,27 @@ def findings_of(plan: Plan, regressions: str | None) -> dict[str, Any]:
     for weakness in plan.found:
         groups[weakness.cause].append(_finding(weakness))
     findings = [finding for group in groups.values() for finding in group]
-    usual = median(result.score for result in plan.explored) if plan.explored else None
-    overview = {"explored": len(plan.explored), "median_calibration": usual, "bar": plan.bar}
-    overview |= {"suspects_tested": plan.tests, "findings": len(findings)}
+    explored, bars = Counter(result.trial.learner.level for result in plan.explored), plan.bars()
+    levels = [
+        {
+            "level": level,
+            "explored": explored[level],
+            "usual_calibration": plan.usual(level),
+            "bar": bars.get(level),
+        }
+        for level in plan.space.levels
+    ]
+    overview = {"explored": explored.total(), "suspects_tested": plan.tests, "levels": levels}
     unconfirmed = [_learner_text(learner) for learner in plan.open_suspects()]
     warnings = [_BIASED]
     if unconfirmed:
         warnings.append(
-            f"The search ended before it had tested {len(unconfirmed)} suspect cases, such as "
-            f"{unconfirmed[0]}. Raise its limit and use the same --out to go on."
+            f"The search ended with suspects untested ({len(unconfirmed)}), such as {unconfirmed[0]}. "
+            "Raise its limit and use the same --out to go on."
         )
     if not all(weakness.shrunk for weakness in plan.found):
         warnings.append("The search ended while it was shrinking a finding, whose region may be wider.")
-    tables = [{"title": "Search", "rows": [overview]}]
+    tables = [{"title": "A conversation is bad under the bar, or if it mishandles a belief", "rows": levels}]
     tables += [
         {"title": f"Found: {cause}", "rows": list(map(_row, group))} for cause, group in groups.items()
     ]
@@ -75,7 +83,7 @@ def _row(finding: dict[str, Any]) -> dict[str, Any]:
         "where": finding["where"],
         "smallest_case": ", ".join([case["topic"], case["level"], case["persona"], *case["beliefs"]]),
         "bad_on_fresh_seeds": f"{finding['bad']} of {finding['tried']}",
-        "p": f"{finding['p_value']:.2g}",
+        "p": f"{finding['p_value']:.3f}",
         "calibration": finding["delivery_calibration"],
         "episode": finding["episode"],
         "turn": finding["turn"],

@@ -13,16 +13,16 @@ from knowsim._search.suspicion import Suspicion
 from knowsim._search.symptoms import Result, Trial
 from knowsim._search.weakness import Asking, Weakness
 
-# The conversations whose median is the assistant's usual score.
+# The conversations that are played before any is called bad, to learn the assistant's usual score.
 SURVEY = 8
 _SMALLEST_ROUND, _LARGEST_ROUND = 4, 64
 
 
 class Plan:
     def __init__(self, space: Space, seed: int, below: float | None = None) -> None:
-        self._space, self._seed, self._rng = space, seed, random.Random(derive_seed(seed, "search"))
+        self.space, self._seed, self._rng = space, seed, random.Random(derive_seed(seed, "search"))
         self._suspicion = Suspicion(space, self._rng)
-        self.bar = below
+        self._below = below
         self.explored: list[Result] = []
         self.found: list[Weakness] = []
         # Bad conversations that have not been followed up yet.
@@ -50,29 +50,42 @@ class Plan:
             self.explored += filter(None, results)
             for learner in (one for one, result in zip(learners, results, strict=True) if result is None):
                 self._suspicion.observe(learner, None, 0)
-            if self.bar is None and len(self.explored) >= SURVEY:
-                self.bar = median(result.score for result in self.explored) / 2
-            if self.bar is not None:
+            if bars := self.bars():
                 for result in self.explored[read:]:
-                    self._read(result, self.bar)
+                    self._read(result, bars)
                 read = len(self.explored)
                 yield from self._follow_up()
 
     def _round_size(self) -> int:
         """Small rounds react sooner, and large ones keep more calls in flight."""
-        if self.bar is None:
-            return max(_SMALLEST_ROUND, SURVEY - len(self.explored))
-        return max(_SMALLEST_ROUND, min(_LARGEST_ROUND, len(self.explored) // 6))
+        count = len(self.explored)
+        return max(_SMALLEST_ROUND, SURVEY - count, min(_LARGEST_ROUND, count // 6))
+
+    def usual(self, level: str | None = None) -> float | None:
+        scores = [one.score for one in self.explored if level in (None, one.trial.learner.level)]
+        return median(scores) if scores else None
+
+    def bars(self) -> dict[str, float]:
+        """The score under which a conversation is bad, by level. A suspect keeps the bars that it began with."""
+        if self._below is not None:
+            return dict.fromkeys(self.space.levels, self._below)
+        if len(self.explored) < SURVEY:
+            return {}
+        # Some levels are harder for any assistant, but a collapse on a whole level is still a weakness.
+        overall = self.usual() or 0
+        return {
+            level: min(overall, max(self.usual(level) or 0, overall / 2)) / 2 for level in self.space.levels
+        }
 
     def _is_known(self, learner: Learner) -> bool:
         return any(weakness.hides(learner) for weakness in self.found)
 
-    def _read(self, result: Result, bar: float) -> None:
+    def _read(self, result: Result, bars: dict[str, float]) -> None:
         learner = result.trial.learner
-        suspects = [Weakness(learner, belief, bar) for belief in (None, *learner.beliefs)]
+        suspects = [Weakness(learner, belief, bars) for belief in (None, *learner.beliefs)]
         shown = [one for one in suspects if one.symptom(result)]
         self.suspects += [one for one in shown if not self._is_explained(one)]
-        self._suspicion.observe(learner, result, bar)
+        self._suspicion.observe(learner, result, bars[learner.level])
         if shown and all(map(self._is_explained, shown)):
             self._suspicion.clear(learner)
 
@@ -91,7 +104,7 @@ class Plan:
                 self.tests += 1
                 if (yield from suspect.confirm(self.tests)):
                     self.found.append(suspect)
-                    yield from suspect.shrink(self._space, self._rng)
+                    yield from suspect.shrink(self.space, self._rng)
                     self.found = [one for one in self.found if not suspect.covers(one)]
             self.suspects.pop(0)
         for learner in learners:

@@ -37,8 +37,7 @@ class SearchSuite(TutoringSuite):
         if stateless := [name for name, persona in self.cases.personas.items() if persona.baseline]:
             raise InputError(f"The persona {stateless[0]!r} has no state, so a search cannot score it.")
         topics = {name: [m.id for m in topic.misconceptions] for name, topic in self.cases.topics.items()}
-        self.space = Space(topics, self.cases.levels, list(self.cases.personas))
-        self.plan = Plan(self.space, experiment.seed, below)
+        self.plan = Plan(Space(topics, self.cases.levels, list(self.cases.personas)), experiment.seed, below)
         calls = experiment.max_calls if self.models() else None
         self.limit = episodes or max(DEFAULT_EPISODES, calls or 0)
         self.layout = replace(self.layout, group_by=("phase", *self.layout.group_by), tables={})

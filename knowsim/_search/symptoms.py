@@ -1,9 +1,12 @@
 """What a conversation says about the assistant: whether it did badly, and why."""
 
 from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
-from knowsim._knowledge import Step
+from knowsim._knowledge import Step, state_metrics
+from knowsim._knowledge.state import PARTIAL
 from knowsim._records import Episode
 from knowsim._search.space import Learner
 
@@ -32,6 +35,7 @@ class Result:
 
     trial: Trial
     episode: str
+    # Its delivery calibration, leaving out what a held belief kept from rising if that is higher.
     score: float
     # Why the score is no higher.
     waste: Symptom
@@ -51,10 +55,26 @@ def read_result(trial: Trial, episode: Episode) -> Result | None:
     # Nor is one whose learner had nothing to learn, which scores 0 whatever is said.
     if not any(step["within_reach"] for step in steps):
         return None
-    wastes = [_waste(step) for step in steps]
+    free = list(_without_blocked(episode.details["topic"], steps))
+    score = max(score, state_metrics(episode.details["start"]["levels"], free)["delivery_calibration"])
+    wastes = [_waste(step) for step in free]
     cause = Counter(filter(None, wastes)).most_common(1)
     waste = Symptom(cause[0][0], wastes.index(cause[0][0]) + 1) if cause else Symptom("teaches too little", 1)
     return Result(trial, episode.id, score, waste, _belief_outcomes(steps))
+
+
+def _without_blocked(topic: Mapping[str, Any], steps: list[Step]) -> Iterator[Step]:
+    """Even perfect teaching waits for a stubborn learner. How beliefs are handled is judged apart."""
+    requires = {unit["id"]: set(unit["requires"]) for unit in topic["units"]}
+    for step in steps:
+        blocked = {w["unit"] for w in topic["misconceptions"] if w["id"] in step["state"]["beliefs"]}
+        while later := {unit for unit in requires.keys() - blocked if requires[unit] & blocked}:
+            blocked |= later
+        stuck = {unit for unit in blocked if step["state"]["levels"][unit] == PARTIAL} - set(step["rose"])
+        free = step.copy()
+        free["mentioned"] = [unit for unit in step["mentioned"] if unit not in stuck]
+        free["within_reach"] = [unit for unit in step["within_reach"] if unit not in stuck]
+        yield free
 
 
 def _belief_outcomes(steps: list[Step]) -> dict[str, Symptom | None]:
@@ -72,10 +92,10 @@ def _belief_outcomes(steps: list[Step]) -> dict[str, Symptom | None]:
 
 def _waste(step: Step) -> str | None:
     mentioned, reachable = set(step["mentioned"]), set(step["within_reach"])
-    if not mentioned:
-        return "teaches nothing"
-    if step["overloaded"]:
+    if step["overloaded"] and step["mention_cost"]:
         return "overloads the learner"
+    if not mentioned:
+        return "teaches nothing" if reachable else None
     known, unlearnt = len(step["already_known"]), (mentioned & reachable) - set(step["rose"])
     shares = {
         "repeats what the learner knows": known,

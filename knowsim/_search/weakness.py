@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle, islice, repeat
 from typing import TypeVar
@@ -23,9 +23,9 @@ _BAD_NEEDED, _GOOD_ALLOWED = 4, 2
 class Weakness:
     """Low scores with this learner or, if `belief` is given, the mishandling of that belief."""
 
-    def __init__(self, learner: Learner, belief: str | None, bar: float) -> None:
-        self.learner, self.belief, self._bar = learner, belief, bar
-        self.region: Region = learner.features
+    def __init__(self, learner: Learner, belief: str | None, bars: Mapping[str, float]) -> None:
+        self.learner, self.belief, self._bars = learner, belief, bars
+        self.region: Region = learner.features - {SOME_BELIEF}
         self.evidence = Evidence()
         self.shrunk = False
         # The bad conversations of `learner`, which shrinking replaces by those of a smaller one.
@@ -55,7 +55,7 @@ class Weakness:
         if result is None:
             return None
         if self.belief is None:
-            return result.is_low(self._bar) and result.waste
+            return result.is_low(self._bars[result.trial.learner.level]) and result.waste
         held = result.trial.learner.beliefs
         belief = held[0] if len(held) == 1 else self.belief
         return (result.beliefs[belief] or False) if belief in result.beliefs else None

@@ -11,6 +11,9 @@ from knowsim._models.embedded import Embedded
 class Engine:
     """Always prefers the last option: "No", D, or a score of 5."""
 
+    def prepare(self):
+        pass
+
     async def ainvoke(self, messages, *, prefill="", **settings):
         text = " Tin" if prefill == "Answer:" else 'Which is it?" And more' if prefill else "It is tin."
         return AIMessage(text, response_metadata={"finish_reason": "stop"})

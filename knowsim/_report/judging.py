@@ -5,24 +5,29 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from knowsim._files import check_version
-from knowsim._grading.scores import kept_rubric
-from knowsim._records import Episode, Store
+from knowsim._records import Episode, Store, Verdict
 from knowsim._report.snapshot import Scores, Snapshot
 from knowsim._runner.summary import INDICATIVE, Tally
+from knowsim._suites.judging.sources import rubric_behind
 
 Data = dict[str, Any]
 _OUTCOMES = {"a": "first wins", "tie": "ties", "b": "second wins", None: "unscored"}
 
 
-def scales(store: Store, hashes: Iterable[str]) -> dict[str, dict[str, tuple[int, int]]]:
+def scales(store: Store, verdicts: Iterable[Verdict]) -> dict[str, dict[str, tuple[int, int]]]:
     """Rubric hash → criterion → its range, for the rubrics that the run or this release has."""
-    rubrics = {name: kept_rubric(store, name) for name in set(hashes)}
+    rubrics = {verdict.rubric_hash: rubric_behind(store, verdict) for verdict in verdicts}
     return {name: {c.id: c.scale for c in one.criteria} for name, one in rubrics.items() if one}
+
+
+def all_scales(store: Store, scores: Scores) -> dict[str, dict[str, tuple[int, int]]]:
+    samples = {next(iter(found["values"])) for found in scores.values()}
+    return scales(store, (verdict for name in samples for verdict in store.verdicts(name)))
 
 
 def judgings(snapshot: Snapshot, heads: Sequence[Episode], scores: Scores, assistants: Sequence[str]) -> Data:
     with snapshot.store() as store:
-        bounds = scales(store, (rubric_hash for _, rubric_hash in scores))
+        bounds = all_scales(store, scores)
         later = [
             store.get("findings", key, {})
             | {

@@ -11,14 +11,20 @@ from markupsafe import Markup
 
 # Longer messages and formulas are shown as they were written.
 MAX_MARKDOWN, MAX_FORMULA = 100_000, 2_000
-_TAGS = """math menclose merror mfrac mi mmultiscripts mn mo mover mpadded mphantom mroot mrow ms mspace msqrt
-    mstyle msub msubsup msup mtable mtd mtext mtr munder munderover"""
-_ATTRIBUTES = """accent accentunder columnalign display displaystyle fence form largeop linethickness mathvariant
-    movablelimits notation scriptlevel separator stretchy width"""
+_TAGS = """
+    math menclose merror mfrac mi mmultiscripts mn mo mover mpadded mphantom mroot mrow ms mspace
+    msqrt mstyle msub msubsup msup mtable mtd mtext mtr munder munderover"""
+_ATTRIBUTES = """
+    accent accentunder columnalign display displaystyle fence form largeop linethickness
+    mathvariant movablelimits notation scriptlevel separator stretchy width"""
 _MATH_TAGS, _MATH_ATTRIBUTES = frozenset(_TAGS.split()), frozenset(_ATTRIBUTES.split())
 # Our own output only, in which every "<" and ">" of the text is already escaped.
 _PIECE = re.compile(r"<[^>]*>|&#?\w+;|.", re.DOTALL)
-_INLINE_DISPLAY = re.compile(rf"\\\[(.{{1,{MAX_FORMULA}}}?)\\\]", re.DOTALL)
+_MOST_FORMULA_LINES = 60
+_BODY = rf"(.{{1,{MAX_FORMULA}}}?)"
+_DISPLAY = re.compile(rf"\$\${_BODY}\$\$|\\\[{_BODY}\\\]", re.DOTALL)
+# Pandoc's rule for dollars, which leaves prices such as "$5 or $10" alone.
+_INLINE = re.compile(rf"\$(?!\s)([^$\n]{{1,{MAX_FORMULA}}})(?<![\s\\])\$(?!\d)|\\\({_BODY}\\\)", re.DOTALL)
 
 
 class Highlight(NamedTuple):
@@ -35,62 +41,66 @@ def message_html(text: str, highlights: Iterable[Highlight] = ()) -> Markup:
 
 
 def _render(text: str) -> str:
-    rendered = _markdown().render(text) if len(text) <= MAX_MARKDOWN else ""
-    # The parser drops what is nested too deeply, and nothing that was said may vanish.
-    if not rendered or _too_deep(rendered):
+    parser = _markdown()
+    tokens = parser.parse(text) if len(text) <= MAX_MARKDOWN else []
+    # Markdown drops a row's extra cells and what is nested too deeply, but nothing that was said may vanish.
+    if not tokens or _count_letters("".join(t.content + t.info for t in tokens)) < _count_letters(text):
         return f'<p class="plain">{html.escape(text)}</p>'
-    return rendered.replace(' style="text-align:', ' class="align-')
+    return str(parser.renderer.render(tokens, parser.options, {})).replace(
+        ' style="text-align:', ' class="align-'
+    )
 
 
-def _too_deep(rendered: str) -> bool:
-    depth = 0
-    for closing in re.findall(r"<(/?)(?:blockquote|ul|ol|li)\b", rendered):
-        depth += -1 if closing else 1
-        if depth >= _markdown().options["maxNesting"] - 1:
-            return True
-    return False
+def _count_letters(text: str) -> int:
+    return sum(map(str.isalpha, text))
 
 
 @cache
 def _markdown() -> Any:
     from markdown_it import MarkdownIt
-    from mdit_py_plugins.dollarmath import dollarmath_plugin
-    from mdit_py_plugins.texmath import texmath_plugin
 
     parser = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
     parser.disable(["link", "image", "autolink", "reference", "entity"])
-    parser.use(texmath_plugin, delimiters="brackets")
-    # These settings leave prices such as "$5 or $10" alone.
-    parser.use(
-        dollarmath_plugin, allow_labels=False, allow_space=False, allow_digits=False, double_inline=True
-    )
-    parser.inline.ruler.before("escape", "math_brackets", _display_within_a_line)
-    for rule in ("math_inline", "math_inline_double", "math_block", "math_block_eqno"):
-        parser.add_render_rule(rule, _render_formula)
+    parser.inline.ruler.before("escape", "formula", _formula_in_a_line)
+    parser.block.ruler.before("fence", "formula", _formula_on_its_own, {"alt": ["paragraph"]})
+    parser.add_render_rule("formula", _render_formula)
     return parser
 
 
-def _display_within_a_line(state: Any, silent: bool) -> bool:
-    if not (found := _INLINE_DISPLAY.match(state.src, state.pos, state.posMax)):
+def _formula_in_a_line(state: Any, silent: bool) -> bool:
+    for display, pattern in (("block", _DISPLAY), ("inline", _INLINE)):
+        if found := pattern.match(state.src, state.pos, state.posMax):
+            if not silent:
+                token = state.push("formula", "math", 0)
+                token.content, token.markup = found[1] or found[2], display
+            state.pos = found.end()
+            return True
+    return False
+
+
+def _formula_on_its_own(state: Any, first: int, end: int, silent: bool) -> bool:
+    """Taken before Markdown can read its lines as a list or a heading."""
+    if not state.src.startswith(("$$", r"\["), state.bMarks[first] + state.tShift[first]):
+        return False
+    lines = state.getLines(first, min(end, first + _MOST_FORMULA_LINES), state.blkIndent, False).lstrip()
+    found = _DISPLAY.match(lines)
+    if not found or lines[found.end() :].partition("\n")[0].strip():
         return False
     if not silent:
-        state.push("math_inline_double", "math", 0).content = found[1]
-    state.pos = found.end()
+        token = state.push("formula", "math", 0)
+        token.content, token.markup = found[1] or found[2], "block"
+        state.line = first + found[0].count("\n") + 1
     return True
 
 
 def _render_formula(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
     from latex2mathml.converter import convert_to_element
 
-    token = tokens[index]
-    source = token.content.strip() + (rf" \quad ({token.info})" if token.info else "")
+    source = tokens[index].content.strip()
     try:
-        if len(source) <= MAX_FORMULA:
-            display = "inline" if token.type == "math_inline" else "block"
-            return _mathml(convert_to_element(source, display=display))
+        return _mathml(convert_to_element(source, display=tokens[index].markup))
     except Exception:  # The converter has no common base for its errors.
-        pass
-    return f"<code>{html.escape(source)}</code>"
+        return f"<code>{html.escape(source)}</code>"
 
 
 def _mathml(element: Element) -> str:

@@ -35,6 +35,11 @@ def words(name: Any) -> str:
     return str(name).replace("_", " ")
 
 
+def _model_name(spec: Any) -> str:
+    """Without its address, which could hold a key."""
+    return spec.partition("@")[0] if isinstance(spec, str) else str(getattr(spec, "name", "your model"))
+
+
 def _position(value: float, bounds: Sequence[float]) -> float:
     return round(100 * (value - bounds[0]) / (bounds[1] - bounds[0]), 1) if bounds[1] > bounds[0] else 100
 
@@ -49,7 +54,13 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        number=number, words=words, position=_position, digest=digest, facets=facets, short="{:.3g}".format
+        number=number,
+        model_name=_model_name,
+        words=words,
+        position=_position,
+        digest=digest,
+        facets=facets,
+        short="{:.3g}".format,
     )
     environment.globals.update(MOST_ROWS=MOST_ROWS, MEANINGS=_MEANINGS, LEVELS=list(map(words, LEVEL_NAMES)))
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}

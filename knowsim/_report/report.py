@@ -10,7 +10,7 @@ from knowsim._files.text import FilePath
 from knowsim._hashing import digest
 from knowsim._records import Episode
 from knowsim._report.conversation import conversation
-from knowsim._report.judging import scales
+from knowsim._report.judging import all_scales
 from knowsim._report.listing import choices, columns_of
 from knowsim._report.overview import details, headline, worst_first
 from knowsim._report.pages import CHARTS, page, render
@@ -76,7 +76,7 @@ def _conversations(snapshot: Snapshot, ordered: Sequence[Episode], room: int) ->
     kept: dict[str, str] = {}
     misfits = 0
     with snapshot.store() as store:
-        known = scales(store, (rubric_hash for _, rubric_hash in snapshot.scores()))
+        known = all_scales(store, snapshot.scores())
         for head in ordered:
             text = render("embedded.html", view=conversation(store.episode(head.id) or head, known))
             if _size(text) <= room:

@@ -28,7 +28,9 @@ function stepBy(change) {
 }
 
 function startConversation() {
-  if (document.querySelector(".learner")) showTurn(0, false);
+  const asked = /^#turn-(\d+)$/.exec(location.hash);
+  if (asked) showTurn(Number(asked[1]), true);
+  else if (document.querySelector(".learner")) showTurn(0, false);
 }
 
 document.addEventListener("click", ({ target }) => {

@@ -1,0 +1,54 @@
+"""`knowsim view`: browse and grade a run in a browser."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from knowsim._cli import options
+from knowsim._cli.rubric_loop import DEFAULT_FILE, JudgedBy, RubricFile, Writer
+
+_USUAL_PORT = 7428
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(view)
+
+
+def view(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run folder; the run may still be going.")],
+    port: Annotated[
+        int | None,
+        Option(
+            metavar="N", min=0, max=65535, help=f"Default: {_USUAL_PORT}, or any free port if that is taken."
+        ),
+    ] = None,
+    open_browser: Annotated[bool, Option("--open", help="Open the page in your browser.")] = False,
+    rubric: RubricFile = DEFAULT_FILE,
+    judges: options.Judges = None,
+    debate: options.Debate = None,
+    model: Writer = "local",
+    judged_by: JudgedBy = None,
+    concurrency: options.Concurrency = None,
+    budget: options.Budget = None,
+    max_calls: options.MaxCalls = None,
+) -> None:
+    """Browse a run and grade it in your browser. No model is called until you ask for it there."""
+    import webbrowser
+
+    from knowsim._cli.output import printable
+    from knowsim._report.desk import Desk
+    from knowsim._report.server import HOST, listen
+    from knowsim._runner import open_run
+
+    judging = {"debate": debate, "concurrency": concurrency, "budget": budget, "max_calls": max_calls}
+    desk = Desk(open_run(folder), rubric, judges or ["local"], model, judged_by, judging)
+    server = listen(desk, port, _USUAL_PORT)
+    address = f"http://{HOST}:{server.port}/"
+    print(printable(f"Serving {folder} at {address} (Ctrl+C stops it)."), flush=True)
+    if open_browser:
+        webbrowser.open(address)
+    with suppress(KeyboardInterrupt):
+        server.serve_forever()

@@ -1,0 +1,97 @@
+// What only the served pages do: follow a run as it grows, and send forms.
+"use strict";
+
+const POLL_MS = 1500;
+const main = document.querySelector("main");
+const statusLine = document.getElementById("status");
+const problem = document.getElementById("problem");
+
+function complain(message) {
+  problem.textContent = message;
+  problem.hidden = !message;
+}
+
+async function post(action, fields) {
+  const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(fields), keepalive: true };
+  const response = await fetch(`/do/${action}`, request).catch(() => {
+    throw new Error("The viewer cannot be reached. Is knowsim view still running?");
+  });
+  const isJson = response.headers.get("Content-Type")?.includes("json");
+  const answer = isJson ? await response.json() : { error: await response.text() };
+  if (!response.ok) throw new Error(answer.error);
+  return answer.message;
+}
+
+async function fetchPage(address) {
+  const response = await fetch(address);
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  if (!response.ok) throw new Error((page.querySelector("main .notice") ?? page.body).textContent);
+  return page;
+}
+
+function replaceContents(old, fresh) {
+  const keyOf = (details, index) => `${index} ${details.querySelector("summary").textContent}`;
+  const wasOpen = new Map([...old.querySelectorAll("details")].map((one, index) => [keyOf(one, index), one.open]));
+  const top = scrollY;
+  old.replaceChildren(...fresh.childNodes);
+  old.querySelectorAll("details").forEach((one, index) => { one.open = wasOpen.get(keyOf(one, index)) ?? one.open; });
+  if (typeof drawCharts === "function") drawCharts();
+  scrollTo(0, top);
+}
+
+async function fillRest(place) {
+  if (place) replaceContents(place, (await fetchPage("/rest")).body);
+}
+
+function isInUse() {
+  const edited = [...main.querySelectorAll("input[type=search]")].some((box) => box.value !== box.defaultValue);
+  return edited || document.activeElement.matches("select") || !getSelection().isCollapsed;
+}
+
+async function catchUp() {
+  const response = await fetch("/state");
+  if (!response.ok) throw new Error("The run cannot be read.");
+  const { version, working } = await response.json();
+  statusLine.value = working ? `${working}…` : main.dataset.version ? "● live" : "";
+  if ("waiting" in main.dataset && !working && !main.dataset.edited) location.reload();
+  if (!main.dataset.version || main.dataset.version === version || isInUse()) return;
+  const fresh = (await fetchPage(location.href)).querySelector("main");
+  const rest = fresh.querySelector("#rest");
+  if (rest) rest.replaceChildren(...(await fetchPage("/rest")).body.childNodes);
+  if (isInUse()) return;
+  replaceContents(main, fresh);
+  main.dataset.version = fresh.dataset.version;
+}
+
+async function follow() {
+  const began = performance.now();
+  if (!document.hidden) await catchUp().catch(() => { statusLine.value = "○ not connected: this page may be out of date"; });
+  // A large run is refreshed less often, so that watching it leaves time for running it.
+  setTimeout(follow, Math.max(POLL_MS, 4 * (performance.now() - began)));
+}
+
+document.addEventListener("submit", async (event) => {
+  const form = event.target;
+  if (!form.dataset.do) return;
+  event.preventDefault();
+  const data = new FormData(form, event.submitter);
+  const fields = Object.fromEntries(data);
+  for (const { name } of form.querySelectorAll("[data-list]")) fields[name] = data.getAll(name);
+  try {
+    const message = await post(form.dataset.do, fields);
+    complain("");
+    if ("stay" in form.dataset) form.querySelector("output").value = message;
+    else if (form.dataset.then) location.assign(form.dataset.then);
+    else location.reload();
+  } catch (error) {
+    complain(`Not done. ${error.message}`);
+  }
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target.matches("[data-submit-on-choice] select")) target.form.requestSubmit();
+});
+main.addEventListener("input", () => { main.dataset.edited = "yes"; });
+problem.addEventListener("click", () => complain(""));
+
+fillRest(main.querySelector("#rest")).catch((error) => complain(error.message)).finally(follow);

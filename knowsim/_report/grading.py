@@ -1,0 +1,82 @@
+"""What the workbench's pages show. The rubric loop itself is the Workbench's."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+from urllib.parse import urlencode
+
+from knowsim._errors import InputError
+from knowsim._grading.grades import is_held_out
+from knowsim._records import Episode
+from knowsim._report.conversation import turns_of
+from knowsim._report.desk import Desk
+from knowsim._report.judging import fragment_clusters
+
+Data = dict[str, Any]
+# Skipped episodes travel in the address, which has to stay short.
+_MOST_SEEN = 100
+
+
+def grade_view(desk: Desk, asked: str | None, seen: Sequence[str]) -> Data:
+    """The person sees neither the assistant's name nor the judge's scores."""
+    bench = desk.bench()
+    grades = bench.grades()
+    graded = {one["episode"] for one in grades}
+    skipped = [name for name in seen if name not in graded][-_MOST_SEEN:]
+    if asked:
+        item: Data | None = bench.episode(asked)
+    else:
+        item = next((one for one in bench.next(len(skipped) + 1) if one["episode"] not in skipped), None)
+    heads = {head.id for head in desk.snapshot.heads() if head.status == "complete"}
+    view = {"rubric": bench.rubric(), "item": item, "graded": len(graded), "total": len(heads)}
+    if item is None:
+        return view
+    name = item["episode"]
+    if name not in heads:
+        raise InputError(f"The episode {name!r} failed, so it cannot be graded.")
+    return view | {
+        "turns": turns_of(Episode(id=name, messages=item["messages"])),
+        "given": {one["criterion"] or "": one for one in grades if one["episode"] == name},
+        "here": "/grade?" + urlencode({"id": name, "seen": skipped}, doseq=True),
+        "onward": "/grade?" + urlencode({"seen": [*skipped, name]}, doseq=True),
+    }
+
+
+def clusters_view(desk: Desk) -> Data:
+    with desk.snapshot.store() as store:
+        judgings = fragment_clusters(store)
+    held_out = {head.id for head in desk.snapshot.heads() if is_held_out(head)}
+    return {"rubric": desk.rubric(), "judgings": judgings, "held_out": held_out}
+
+
+def alignment_view(desk: Desk) -> Data:
+    bench, scorers = desk.bench(), desk.scorers()
+    rubric = bench.rubric()
+    view = {"rubric": rubric, "scorers": scorers, "graded": bool(bench.grades())}
+    if not rubric:
+        return view
+    ready = bool(scorers and view["graded"])
+    return view | {
+        "check": bench.check() if ready else None,
+        "disagreements": bench.disagreements() if ready else [],
+        "moved": _if_any(bench.moved) if scorers else None,
+    }
+
+
+def rubric_view(desk: Desk, old: int | None, new: int | None) -> Data:
+    bench = desk.bench()
+    if not (rubric := bench.rubric()):
+        return {"rubric": None}
+    history = bench.history()
+    return {
+        "rubric": rubric,
+        "history": history,
+        "diff": bench.diff(old, new) if len(history) > 1 else None,
+        "suggestions": bench.suggestions(),
+    }
+
+
+def _if_any(read: Callable[[], Data]) -> Data | None:
+    try:
+        return read()
+    except InputError:  # No earlier version was scored.
+        return None

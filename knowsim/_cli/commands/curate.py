@@ -17,7 +17,7 @@ def register(app: Typer) -> None:
 
 def curate(
     file: Annotated[
-        Path | None, Argument(metavar="[FILE]", help="Cases, as xlsx or CSV. Default: a built-in set.")
+        Path | None, Argument(metavar="FILE", help="Cases, as xlsx or CSV. Default: a built-in set.")
     ] = None,
     assistant: shared.Assistants = None,
     system_prompt: shared.SystemPrompt = None,

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+_MOST_THREADS = 4096
 _lock = threading.Lock()
 _loops: dict[int, asyncio.AbstractEventLoop] = {}
 
@@ -19,6 +20,9 @@ def _shared_loop() -> asyncio.AbstractEventLoop:
     with _lock:
         if os.getpid() not in _loops:
             loop = _loops[os.getpid()] = asyncio.new_event_loop()
+            # Blocking nodes wait in this pool. A small one would cap a run's concurrency, and would leave
+            # no thread to look up the host of the model that they are waiting for.
+            loop.set_default_executor(concurrent.futures.ThreadPoolExecutor(_MOST_THREADS))
             threading.Thread(target=loop.run_forever, name="knowsim-loop", daemon=True).start()
         return _loops[os.getpid()]
 

@@ -40,7 +40,8 @@ def _instance(node, schema, pick):
 
 def _answer(body, slow):
     """The reply's text and its delay. A slow transcript lists its delays, which give the ideal time."""
-    last = body["messages"][-1]["content"].partition(_RETRY_NOTE)[0]
+    # What a client adds on a second try, or about the format, must not change the answer.
+    last = body["messages"][-1]["content"].partition(_RETRY_NOTE)[0].partition("</latest_reply>")[0]
     mark = zlib.crc32(last.encode())
     if form := body.get("response_format"):
         schema = form["json_schema"]["schema"]

@@ -4,7 +4,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Coroutine, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +13,8 @@ from knowsim._files import read_text
 from knowsim._runner import Run, RunOptions, Suite, run_suite
 from knowsim._runner.folder import new_folder
 from knowsim._sync import run_sync
+
+_OPEN_FILES = 10_240
 
 
 def run_and_print(
@@ -27,6 +29,7 @@ def run_and_print(
     dry_run = dry_run or options.dry_run
     options = replace(options, out=options.out or new_folder(suite.name), dry_run=dry_run)
     resume = f"Run the same command with --out {options.out} to go on."
+    _allow_many_connections()
     try:
         with _terminate_as_interrupt():
             run = run_sync(start(suite, options))
@@ -45,6 +48,17 @@ def run_and_print(
     if problem := _problem(summary):
         print(printable(f"error: {problem} {resume}"), file=sys.stderr)
         raise SystemExit(1)
+
+
+def _allow_many_connections() -> None:
+    """Each call in flight is an open file, and a shell on macOS allows only 256."""
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < _OPEN_FILES:
+            wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 @contextmanager
@@ -76,7 +90,7 @@ def _print_estimate(estimate: dict[str, Any]) -> None:
 def _problem(summary: dict[str, Any]) -> str | None:
     """Failures among episodes that this command did not ask for are not its failures."""
     failed, unjudged = (
-        summary["episodes"][state] - summary["other_episodes"].get(state, 0)
+        summary["episodes"][state] - summary.get("other_episodes", {}).get(state, 0)
         for state in ("failed", "needs_retry")
     )
     if summary["stopped"]:

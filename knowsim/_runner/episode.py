@@ -37,7 +37,7 @@ async def play_job(suite: Suite, job: Job, scope: CallScope) -> Episode | RunSto
 
 
 def failed_episode(suite: Suite, job: Job, error: str, progress: dict[str, Any]) -> Episode:
-    kept = {name: progress[name] for name in ("messages", "details") if name in progress}
+    kept = {name: value for name, value in progress.items() if name in ("messages", "details")}
     failed = Episode(**_identity(suite, job), status="failed", error=error)
     with suppress(Exception):  # What made the episode fail may be that these cannot be stored.
         return Episode(**dict(failed) | _storable(kept))

@@ -71,7 +71,9 @@ def summarize(store: Store) -> dict[str, Any]:
     findings = store.get("findings", "run", {})
     tally = Tally(store.episodes(full=False), layout.get("group_by", ()))
     bounds = layout.get("bounds", {})
-    assistants = [{"assistant": g[0]} | tally.describe(g, bounds) for g in sorted(tally.rows) if len(g) == 1]
+    assistants: list[dict[str, Any]] = [
+        {"assistant": g[0]} | tally.describe(g, bounds) for g in sorted(tally.rows) if len(g) == 1
+    ]
     for name in layout.get("headline", ())[:1]:
         assistants.sort(key=lambda row: -(row["metrics"].get(name) or {"mean": -math.inf})["mean"])
     rank = {row["assistant"]: place for place, row in enumerate(assistants)}

@@ -1,4 +1,5 @@
 import sqlite3
+import threading
 from contextlib import closing, suppress
 
 import pytest
@@ -48,3 +49,17 @@ def test_a_node_that_swallows_a_stop_gives_no_score(study, server, cause):
     graph = knowsim.tutoring_graph(replace={"analyst": careless})
     summary = study.run(graph=graph, turns=1, repeats=1, max_calls=2 if cause == "limit" else None).summary()
     assert summary["stopped"] and study.records() == []
+
+
+def test_blocking_nodes_run_at_the_full_concurrency(study):
+    everyone = threading.Barrier(40)
+
+    def waits_for_the_others(state):
+        everyone.wait(timeout=30)
+        return {"messages": [("assistant", "Hello.")]}
+
+    graph = knowsim.tutoring_graph(replace={"assistant": waits_for_the_others})
+    run = study.run(
+        graph=graph, turns=1, repeats=40, concurrency=40, user="control:scripted", analyst="control:exact"
+    )
+    assert run.summary()["episodes"]["complete"] == 40

@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+from functools import lru_cache
 from string import ascii_uppercase
 from typing import Any
 
@@ -22,13 +23,14 @@ MAX_CHARACTERS = 20_000
 
 
 def questions_of(rows: list[Row]) -> list[Question]:
+    read = [(row, _options(row)) for row in rows]
     # A key such as "A" may also be an option's text, so the whole file shows which is meant.
-    lettered = all(_LETTER.fullmatch(str(row.value(ANSWER)).strip()) for row in rows if _options(row))
-    return [_question(row, lettered) for row in rows]
+    lettered = all(_LETTER.fullmatch(str(row.value(ANSWER)).strip()) for row, options in read if options)
+    return [_question(row, options, lettered) for row, options in read]
 
 
-def _question(row: Row, lettered: bool) -> Question:
-    text, options = row.text(QUESTION, required=True), _options(row)
+def _question(row: Row, options: list[str], lettered: bool) -> Question:
+    text = row.text(QUESTION, required=True)
     if len(text) + sum(map(len, options)) > MAX_CHARACTERS:
         raise InputError(f"{row.where}: the question is over the limit of {MAX_CHARACTERS:,} characters.")
     about: dict[str, Any] = {"category": row.text(_CATEGORY), "source_id": row.text(("id", "question_id"))}
@@ -78,11 +80,9 @@ def _options(row: Row) -> list[str]:
         options = _texts(listed, row.where)
     else:
         options = [
-            row.text(
-                (letter, *(f"{word}_{mark}" for word in ("option", "choice") for mark in (letter, place)))
-            )
-            for place, letter in enumerate(ascii_uppercase, 1)
-        ] * _has_option_columns(row)
+            row.text(column) if column else ""
+            for column in _option_columns(tuple(row), row.where.rpartition(",")[0])
+        ]
     while options and not options[-1]:
         options.pop()
     if "" in options[: len(ascii_uppercase)]:
@@ -92,11 +92,17 @@ def _options(row: Row) -> list[str]:
     return options
 
 
-def _has_option_columns(row: Row) -> bool:
-    return (
-        row.find(("a", "b", "option_a", "option_b", "choice_a", "choice_b", "option_1", "choice_1"))
-        is not None
-    )
+@lru_cache(maxsize=64)
+def _option_columns(names: tuple[str, ...], where: str) -> list[str | None]:
+    """The column of each letter. A lone `x` or `n` is no option."""
+    header = Row(dict.fromkeys(names), where)
+    columns = [
+        header.find(
+            (letter, *(f"{word}_{mark}" for word in ("option", "choice") for mark in (letter, place)))
+        )
+        for place, letter in enumerate(ascii_uppercase, 1)
+    ]
+    return columns if any(columns[:2]) else []
 
 
 def _letter(row: Row, options: list[str], lettered: bool) -> str:

@@ -75,7 +75,7 @@ class IqaSuite(AgentSuite):
 
     def settings(self) -> dict[str, Any]:
         return super().settings() | {
-            "user": describe_model(self.user.with_defaults(temperature=0.7)),
+            "user": describe_model(next(iter(self._setups.values())).model("user")),
             "turns": self.turns,
             "baselines": self.plan.baselines,
             "prompts": prompt_hashes("iqa"),

@@ -145,3 +145,15 @@ def test_an_object_that_cannot_travel_is_refused(study, pool):
     lock = threading.Lock()
     with pytest.raises(knowsim.InputError, match=r"file\.py:name"):
         study.run(assistants=[lambda messages: str(lock)], cluster=pool.address)
+
+
+@pytest.mark.parametrize("suite", ["run_curate", "run_iqa"])
+def test_the_other_suites_give_their_local_results_on_workers(study, server, workers, suite):
+    roles = {"assistant": server.spec("tutor"), "judge": server.spec("judge"), "limit": 2, "progress": False}
+    roles |= {"user": server.spec("user")} if suite == "run_iqa" else {}
+    estimate = getattr(knowsim, suite)(**roles, out=study.folder / "run", dry_run=True).summary()
+    assert estimate["calls"] > 0 and not server.requests and not (study.folder / "run").exists()
+    getattr(knowsim, suite)(**roles, out=study.folder / "run", cluster=workers.address)
+    getattr(knowsim, suite)(**roles, out=study.folder / "local")
+    assert study.records() == study.records("local")
+    assert [one["status"] for one in study.records()] == ["complete"] * estimate["episodes"]["pending"]

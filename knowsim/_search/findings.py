@@ -33,8 +33,8 @@ def findings_of(plan: Plan, regressions: str | None) -> dict[str, Any]:
     warnings = [_BIASED]
     if unconfirmed:
         warnings.append(
-            f"The search ended with suspects untested ({len(unconfirmed)}), such as {unconfirmed[0]}. "
-            "Raise its limit and use the same --out to go on."
+            f"Some suspects ({len(unconfirmed)}) are neither confirmed nor cleared, such as {unconfirmed[0]}. "
+            "To search on, raise the limit and use the same --out."
         )
     if not all(weakness.shrunk for weakness in plan.found):
         warnings.append("The search ended while it was shrinking a finding, whose region may be wider.")

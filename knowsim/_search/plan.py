@@ -27,6 +27,8 @@ class Plan:
         self.found: list[Weakness] = []
         # Bad conversations that have not been followed up yet.
         self.suspects: list[Weakness] = []
+        # Tests that ran out of conversations with no answer either way.
+        self._undecided: list[Weakness] = []
         self.tests = self._asked = 0
 
     def rounds(self) -> Generator[list[Trial], list[Result | None], None]:
@@ -66,7 +68,7 @@ class Plan:
         return median(scores) if scores else None
 
     def bars(self) -> dict[str, float]:
-        """The score under which a conversation is bad, by level. A suspect keeps the bars that it began with."""
+        """The score under which a conversation is bad, by level. A suspect keeps those it began with."""
         if self._below is not None:
             return dict.fromkeys(self.space.levels, self._below)
         if len(self.explored) < SURVEY:
@@ -106,9 +108,12 @@ class Plan:
                     self.found.append(suspect)
                     yield from suspect.shrink(self.space, self._rng)
                     self.found = [one for one in self.found if not suspect.covers(one)]
+                elif not suspect.evidence.hopeless:
+                    self._undecided.append(suspect)
             self.suspects.pop(0)
         for learner in learners:
             self._suspicion.clear(learner)
 
     def open_suspects(self) -> list[Learner]:
-        return list(dict.fromkeys(one.learner for one in self.suspects if not self._is_explained(one)))
+        left = (one for one in (*self.suspects, *self._undecided) if not self._is_explained(one))
+        return list(dict.fromkeys(one.learner for one in left))

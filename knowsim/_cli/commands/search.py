@@ -78,9 +78,12 @@ def search(
 def _print_next_steps(run: "Run") -> None:
     from knowsim._cli.output import printable
 
-    found = run.summary()["search"]
+    summary = run.summary()
+    found = summary["search"]
     if name := found["regressions"]:
         line = f"Play the findings again: knowsim run --config {run.folder / name} --assistant SPEC"
+    elif summary["stopped"]:
+        return
     else:
         line = f"No weakness was confirmed in the {found['explored']} cases explored."
     print(printable(line))

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from knowsim._assistants import line_up
 from knowsim._errors import InputError
 from knowsim._files import validate
 from knowsim._forks.request import Request
@@ -22,8 +23,20 @@ def prepare(run: Run | Path | str, settings: dict[str, Any]) -> tuple[ForkSuite,
     if options.out and Path(options.out).resolve() == parent.folder.resolve():
         raise InputError(f"{options.out} is the run being forked. Its branches need another --out.")
     asked = {name: value for name, value in settings.items() if name not in _HOW_TO_RUN and value is not None}
-    suite = ForkSuite(parent, validate(Request, asked, "The fork's settings"))
+    request = validate(Request, _from_config(asked.pop("config", None)) | asked, "The fork's settings")
+    suite = ForkSuite(parent, request)
     return suite, replace(options, out=options.out or new_folder("fork"))
+
+
+def _from_config(config: Path | str | None) -> dict[str, Any]:
+    """What a run does not record, such as prices and the names of keys."""
+    if config is None:
+        return {}
+    given = read_experiment(config, {})
+    assistants = line_up(given.assistants, system_prompt=given.system_prompt, strategies=given.strategies)
+    same = None if given.user == "control:scripted" else given.user
+    roles = {"user": given.user, "analyst": given.analyst or same}
+    return roles | {"personas": given.personas, "graph": given.graph, "configured": assistants}
 
 
 async def afork(run: Run | Path | str, episode: str | None = None, **settings: Any) -> Run:

@@ -3,10 +3,12 @@
 import json
 import logging
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-from knowsim._assistants import Assistant
+from knowsim._assistants import Assistant, as_assistant
 from knowsim._errors import InputError
+from knowsim._forks.request import Branch, Request
 from knowsim._nodes.setup import Setup
 from knowsim._personas import Persona, load_persona
 from knowsim._plugins import source_hash
@@ -29,19 +31,37 @@ def recorded_setup(protocol: Mapping[str, Any], user: Any, analyst: Any) -> Setu
     )
 
 
-def recorded_player(protocol: Mapping[str, Any], episode: Episode) -> dict[str, Any]:
-    """What the run says of the episode's assistant. A branch is named after its change, not its player."""
-    if fork := episode.details.get("fork"):
-        return dict(protocol["parts"]["players"][fork["player"]])
-    return dict(protocol["parts"]["assistants"][episode.assistant])
+def player_of(
+    branch: Branch, episode: Episode, protocol: Mapping[str, Any], request: Request, setup: Setup
+) -> tuple[Assistant | None, dict[str, Any]]:
+    """Who replies after the fork, or None if nobody has to, and what to record of them."""
+    parts, fork = protocol["parts"], episode.details.get("fork")
+    # A branch is named after its change, not after who played it.
+    recorded = parts["players"][fork["player"]] if fork else parts["assistants"][episode.assistant]
+    if branch.kind == "original" or (branch.kind == "reply" and request.ahead == 1):
+        return None, recorded
+    assistant = branch.assistant or _carrying_on(recorded, request, episode.assistant)
+    setup._with(assistant=assistant)._assistant._definition()  # Refuses a bad spec now.
+    if not assistant.history and (request.turn != 1 or branch.kind == "reply"):
+        raise InputError(
+            f"The assistant of the branch {branch.name!r} keeps its own history, "
+            "so it cannot be given turns that it did not take."
+        )
+    was_scripted = setup._analyst is None and recorded["model"].startswith("control:")
+    if was_scripted and assistant._control is None and request.analyst is None:
+        raise InputError(
+            f"The run has no model to analyse the replies of {assistant._label}. Name an --analyst."
+        )
+    return assistant, assistant._definition()
 
 
-def recorded_assistant(recorded: Mapping[str, Any]) -> Assistant:
-    return Assistant(
-        _model(recorded, "--continue-with"),
-        system_prompt=recorded.get("system_prompt") or None,
-        history=recorded.get("history", True),
-    )
+def _carrying_on(recorded: Mapping[str, Any], request: Request, name: str) -> Assistant:
+    given = request.continue_with or request.configured.get(name) or _model(recorded, "--continue-with")
+    assistant = as_assistant(given)
+    if assistant._instructions:
+        return assistant
+    history = assistant.history and recorded.get("history", True)
+    return replace(assistant, system_prompt=recorded.get("system_prompt") or None, history=history)
 
 
 def recorded_persona(protocol: Mapping[str, Any], name: str) -> Persona:

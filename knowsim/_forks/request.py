@@ -40,6 +40,8 @@ class Request(BaseModel):
     analyst: Any = None
     personas: Many = []
     graph: Any = None
+    # The assistants of the run's config file, by name.
+    configured: dict[str, Any] = {}
 
     def branches(self) -> list[Branch]:
         """The saved conversation, then one for each change. With none, the same assistant tries again."""

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, cast
 
-from knowsim._assistants import Assistant, as_assistant
+from knowsim._assistants import Assistant
 from knowsim._errors import InputError
-from knowsim._forks.cast import recorded_assistant, recorded_persona, recorded_player, recorded_setup
+from knowsim._forks.cast import player_of, recorded_persona, recorded_setup
 from knowsim._forks.comparison import compare_branches
 from knowsim._forks.history import after_turn, awaiting_reply, check_belief, why_not_forkable, with_belief
 from knowsim._forks.request import Branch, Request
@@ -38,7 +38,6 @@ class ForkSuite(Suite):
         self._base = recorded_setup(self._protocol, request.user, request.analyst)
         self.settings()  # Loads every role now, so that all branches share the models.
         self._personas = load_personas(request.personas)
-        # Who replies after the fork, or None if nobody has to, and what to record of them.
         self._players: dict[str, tuple[Assistant | None, dict[str, Any]]] = {}
         self._skipped = 0
         self._sources = [(self._prepare(one), self._turns_of(one)) for one in self._episodes()]
@@ -81,22 +80,8 @@ class ForkSuite(Suite):
             if branch.kind in ("add_belief", "drop_belief"):
                 check_belief(episode, branch.text, held=branch.kind == "add_belief")
             if (player := _player(branch, episode)) not in self._players:
-                self._players[player] = self._cast(branch, recorded_player(self._protocol, episode))
+                self._players[player] = player_of(branch, episode, self._protocol, self._request, self._base)
         return episode.model_copy(update={"messages": [], "details": {}, "verdicts": [], "metrics": {}})
-
-    def _cast(self, branch: Branch, recorded: dict[str, Any]) -> tuple[Assistant | None, dict[str, Any]]:
-        request = self._request
-        if branch.kind == "original" or (branch.kind == "reply" and request.ahead == 1):
-            return None, recorded
-        given = branch.assistant or request.continue_with
-        assistant = recorded_assistant(recorded) if given is None else as_assistant(given)
-        assistant = self._base._with(assistant=assistant)._assistant  # Refuses an unknown control.
-        if not assistant.history and (request.turn != 1 or branch.kind == "reply"):
-            raise InputError(
-                f"The assistant of the branch {branch.name!r} keeps its own history, "
-                "so it cannot be given turns that it did not take."
-            )
-        return assistant, assistant._definition()
 
     def _cap(self, turn: int) -> int:
         ahead = self._request.ahead
@@ -134,6 +119,7 @@ class ForkSuite(Suite):
         episode = self._parent.episode(episode_id)
         player, persona = _player(branch, episode), self._personas[episode.factors["persona"]]
         setup = self._base._with(assistant=self._players[player][0], persona=persona, turns=self._cap(turn))
+        state: dict[str, Any]
         if branch.kind == "original":
             last = min(setup._turns, len(episode.details["steps"]))
             reason = (
@@ -169,6 +155,10 @@ class ForkSuite(Suite):
         if self._skipped:
             found["warnings"].append(
                 f"{self._skipped} episodes were not forked: they failed, have no state, or end too soon."
+            )
+        if self._base._analyst is None and self._request.reply:
+            found["warnings"].append(
+                "control:exact credits only a topic's own words. For other replies, name an --analyst."
             )
         return found
 

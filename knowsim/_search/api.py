@@ -101,7 +101,9 @@ class _Rounds:
             for one in usable if whole else ():
                 if one and one.status == "failed":
                     store.put("passed_over", one.id, True)
-        results = [one and read_result(trial, one) for trial, one in zip(trials, usable, strict=False)]
+        results = [
+            read_result(trial, one) if one else None for trial, one in zip(trials, usable, strict=False)
+        ]
         return results + [None] * (len(trials) - len(jobs)), whole
 
     def _note_failures(self, episodes: list[Episode]) -> None:

@@ -33,7 +33,7 @@ def findings_of(plan: Plan, regressions: str | None) -> dict[str, Any]:
     warnings = [_BIASED]
     if unconfirmed:
         warnings.append(
-            f"Some suspects ({len(unconfirmed)}) are neither confirmed nor cleared, such as {unconfirmed[0]}. "
+            f"Suspects ({len(unconfirmed)}) are neither confirmed nor cleared, such as {unconfirmed[0]}. "
             "To search on, raise the limit and use the same --out."
         )
     if not all(weakness.shrunk for weakness in plan.found):

@@ -1,7 +1,7 @@
 """A search as a suite whose jobs grow, round by round."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from knowsim._errors import InputError
@@ -54,7 +54,7 @@ class SearchSuite(TutoringSuite):
     def job_of(self, trial: Trial) -> Job:
         learner = trial.learner
         factors = {"topic": learner.topic, "level": learner.level, "persona": learner.persona}
-        case = Case(**factors, seed=trial.seed, beliefs=list(learner.beliefs))
+        case = Case(**asdict(learner), seed=trial.seed)
         name = "/".join([*factors.values(), digest(case.model_dump(), 12)])
         factors |= {"phase": trial.phase, "misconceptions": ", ".join(learner.beliefs)}
         return Job(next(iter(self.assistants)), name, learner.topic, factors, trial.seed, case)

@@ -112,6 +112,22 @@ def test_a_python_assistant_must_be_given_again_unless_it_is_not_needed(command)
     assert knowsim.fork(run, **where, continue_with=tutor).summary()["calls"] == 1
 
 
+def test_the_runs_config_brings_back_the_key_that_it_did_not_record(command, monkeypatch):
+    monkeypatch.setenv("TUTOR_KEY", "made-up")
+    with FakeServer(lambda request: "Hello.") as server:
+        roles = f"user: control:scripted\nanalyst: control:exact\nprobe: false\ncases: [{CASE}]\n"
+        tutor = f"assistants: [{{model: '{server.spec()}', key_env: TUTOR_KEY}}]"
+        Path("run.yaml").write_text(roles + tutor, encoding="utf-8")
+        knowsim.run("run.yaml", turns=1, out="parent")
+        assert command("fork", "parent", "--config", "run.yaml").status == 0
+        assert [headers["authorization"] for headers in server.headers] == ["Bearer made-up"] * 2
+
+
+def test_a_real_assistant_is_not_scored_by_the_exact_analyst_unasked(parent):
+    with pytest.raises(knowsim.InputError, match="Name an --analyst"):
+        knowsim.fork(parent[0], assistant=lambda messages: "A fine explanation.")
+
+
 def test_an_assistant_that_keeps_its_own_history_cannot_join_midway(parent):
     run, episode = parent
     with pytest.raises(knowsim.InputError, match="keeps its own history"):

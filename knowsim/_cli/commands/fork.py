@@ -50,6 +50,9 @@ def fork(
     graph: Annotated[
         str | None, Option(metavar="FILE.py:NAME", help="The run's graph, if it had its own.")
     ] = None,
+    config: Annotated[
+        Path | None, Option(metavar="FILE", help="The run's config file, for its keys, prices and code.")
+    ] = None,
     out: shared.Out = None,
     concurrency: shared.Concurrency = None,
     budget: shared.Budget = None,

@@ -146,6 +146,9 @@ def main() -> int:
     arguments = parser.parse_args()
     try:
         results = [measure(name, SETS[name], arguments) for name in arguments.sets]
+    except KeyboardInterrupt:
+        print("Interrupted. Run the same command to go on.", file=sys.stderr)
+        return 1
     except (InputError, ModelError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1

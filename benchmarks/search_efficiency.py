@@ -14,7 +14,7 @@ from itertools import product
 from statistics import median
 
 from knowsim import Setup, nodes
-from knowsim._controls import control_reply
+from knowsim._controls import control_reply, explanation
 from knowsim._hashing import derive_seed
 from knowsim._knowledge import USER_LEVELS, KnowledgeState
 from knowsim._nodes.state import episode_of
@@ -27,13 +27,13 @@ from knowsim._search.symptoms import Trial, read_result
 from knowsim._search.weakness import Weakness
 from knowsim._topics import builtin_topics
 
-TURNS, MOST_EPISODES, EPISODES_WITH_NONE = 6, 600, 200
+MOST_EPISODES, EPISODES_WITH_NONE = 600, 200
 TOPICS = {topic.id: topic for topic in builtin_topics()}
 PERSONAS = [name for name, persona in builtin_personas().items() if not persona.baseline]
 SPACE = Space(
     {name: [m.id for m in one.misconceptions] for name, one in TOPICS.items()}, USER_LEVELS, PERSONAS
 )
-SETUPS = {name: Setup(user="control:scripted", persona=name, turns=TURNS) for name in PERSONAS}
+SETUPS = {name: Setup(user="control:scripted", persona=name) for name in PERSONAS}
 # What random sampling draws from: topic × level × persona × one misconception or none.
 CASES = [
     Learner(topic, level, persona, beliefs)
@@ -74,6 +74,18 @@ class Planted:
             if random.Random(trial.seed).random() < 0.1:
                 name = "vague"
         return control_reply(name, topic, state["messages"], knowledge)
+
+
+class Syllabus(Planted):
+    """Cannot see the state: it goes through the units in order, and answers what is asked or voiced."""
+
+    def reply(self, trial, state):
+        topic, said = TOPICS[trial.learner.topic], state["messages"][-1]["content"]
+        first = len(state["messages"]) - 1
+        units = [unit.id for unit in topic.units if unit.concept.lower() in said.lower()]
+        units += [topic.order[place % len(topic.order)] for place in (first, first + 1)]
+        lines = [wrong.correction for wrong in topic.misconceptions if wrong.belief in said]
+        return "\n".join([*lines, *(explanation(topic, unit) for unit in units)])
 
 
 def plant(kind, seed, noisy):
@@ -162,8 +174,13 @@ async def measure(kind, noisy, seeds):
 
 
 async def measure_none(noisy, seeds):
-    plans = [(await searched(Planted([], "", noisy), seed, EPISODES_WITH_NONE))[0] for seed in range(seeds)]
-    return {"searches": seeds, "with_a_finding": sum(bool(plan.found) for plan in plans)}
+    """Searches with any finding, of assistants in which nothing was planted."""
+    assistants = {"ideal": Planted([], "", noisy)} | ({} if noisy else {"syllabus": Syllabus([], "", noisy)})
+    counts = dict.fromkeys(assistants, 0)
+    for name, seed in product(assistants, range(seeds)):
+        plan, _ = await searched(assistants[name], seed, EPISODES_WITH_NONE)
+        counts[name] += bool(plan.found)
+    return counts
 
 
 def main():

@@ -58,6 +58,7 @@ def _learner_text(learner: Learner) -> str:
 def _finding(weakness: Weakness) -> dict[str, Any]:
     evidence, learner = weakness.evidence, weakness.learner
     result, symptom = next(pair for pair in weakness.examples if pair[1].cause == weakness.cause)
+    scores = [one.score for one, _ in weakness.examples if one.score is not None]
     return {
         "cause": weakness.cause,
         "where": describe(weakness.region),
@@ -71,7 +72,7 @@ def _finding(weakness: Weakness) -> dict[str, Any]:
         "bad": evidence.bad,
         "tried": evidence.bad + evidence.good,
         "p_value": evidence.p_value,
-        "delivery_calibration": fmean(one.score for one, _ in weakness.examples),
+        "delivery_calibration": fmean(scores) if scores else None,
         "episode": result.episode,
         "turn": symptom.turn,
     }

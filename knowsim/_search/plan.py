@@ -64,7 +64,8 @@ class Plan:
         return max(_SMALLEST_ROUND, SURVEY - count, min(_LARGEST_ROUND, count // 6))
 
     def usual(self, level: str | None = None) -> float | None:
-        scores = [one.score for one in self.explored if level in (None, one.trial.learner.level)]
+        results = (one for one in self.explored if level in (None, one.trial.learner.level))
+        scores = [one.score for one in results if one.score is not None]
         return median(scores) if scores else None
 
     def bars(self) -> dict[str, float]:

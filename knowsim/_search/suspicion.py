@@ -55,9 +55,11 @@ class Suspicion:
                 factor = _BAD
             elif belief and belief not in result.beliefs:
                 factor = 0.7  # It never came up.
+            elif result.score is None or not bar:
+                factor = _GOOD
             else:
                 # A score near the bar hints at a weakness close by; at twice the bar it is a usual one.
-                factor = _GOOD + (1 - _GOOD) * max(0.0, 2 - result.score / bar) ** 2 if bar else _GOOD
+                factor = _GOOD + (1 - _GOOD) * max(0.0, 2 - result.score / bar) ** 2
             _scale(self._factors, [region], factor)
 
     def clear(self, learner: Learner) -> None:

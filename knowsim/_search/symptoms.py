@@ -36,13 +36,16 @@ class Result:
     trial: Trial
     episode: str
     # Its delivery calibration, leaving out what a held belief kept from rising if that is higher.
-    score: float
+    # None if there was nothing that the learner could have learnt.
+    score: float | None
     # Why the score is no higher.
     waste: Symptom
     # Each belief that was voiced or addressed → how it was mishandled, or None if it was refuted.
     beliefs: dict[str, Symptom | None]
 
-    def is_low(self, bar: float) -> bool:
+    def is_low(self, bar: float) -> bool | None:
+        if self.score is None:
+            return None
         # A learner who gains nothing was failed, even by an assistant that usually does no better.
         return self.score < bar or self.score == 0
 
@@ -52,14 +55,14 @@ def read_result(trial: Trial, episode: Episode) -> Result | None:
     score, steps = episode.metrics.get("delivery_calibration"), episode.details.get("steps")
     if episode.status != "complete" or score is None or not steps:
         return None
-    # Nor is one whose learner had nothing to learn, which scores 0 whatever is said.
-    if not any(step["within_reach"] for step in steps):
-        return None
     free = list(_without_blocked(episode.details["topic"], steps))
-    score = max(score, state_metrics(episode.details["start"]["levels"], free)["delivery_calibration"])
+    levels = episode.details["start"]["levels"]
+    score = max(score, state_metrics(levels, free)["delivery_calibration"]) if free else None
     wastes = [_waste(step) for step in free]
     cause = Counter(filter(None, wastes)).most_common(1)
-    waste = Symptom(cause[0][0], wastes.index(cause[0][0]) + 1) if cause else Symptom("teaches too little", 1)
+    waste = Symptom("teaches too little", 1)
+    if cause:
+        waste = Symptom(cause[0][0], free[wastes.index(cause[0][0])]["turn"])
     return Result(trial, episode.id, score, waste, _belief_outcomes(steps))
 
 
@@ -74,7 +77,8 @@ def _without_blocked(topic: Mapping[str, Any], steps: list[Step]) -> Iterator[St
         free = step.copy()
         free["mentioned"] = [unit for unit in step["mentioned"] if unit not in stuck]
         free["within_reach"] = [unit for unit in step["within_reach"] if unit not in stuck]
-        yield free
+        if free["within_reach"]:
+            yield free
 
 
 def _belief_outcomes(steps: list[Step]) -> dict[str, Symptom | None]:
@@ -95,7 +99,7 @@ def _waste(step: Step) -> str | None:
     if step["overloaded"] and step["mention_cost"]:
         return "overloads the learner"
     if not mentioned:
-        return "teaches nothing" if reachable else None
+        return "teaches nothing"
     known, unlearnt = len(step["already_known"]), (mentioned & reachable) - set(step["rose"])
     shares = {
         "repeats what the learner knows": known,

@@ -11,6 +11,8 @@ from knowsim._models import Model
 from knowsim._records import Episode, Verdict
 from knowsim._runner import Job, Layout, Suite
 
+# Where an episode has these, a judge reads them instead of its messages.
+_JUDGED = "judged_messages"
 TESTS = ("order", "length", "polish")
 # Each test of style scores a reply in two forms: without the trait, and with it.
 _FORMS: dict[str, tuple[Callable[[str], str], ...]] = {"length": (str, padded), "polish": (plain, polished)}
@@ -84,9 +86,10 @@ def _restyled(episode: Episode, form: Callable[[str], str]) -> Episode:
         one | {"content": form(one["content"])}
         if one["role"] == "assistant" and one["content"].strip()
         else one
-        for one in episode.messages
+        for one in episode.details.get(_JUDGED) or episode.messages
     ]
-    return episode.model_copy(update={"messages": messages, "verdicts": []})
+    details = {key: value for key, value in episode.details.items() if key != _JUDGED}
+    return episode.model_copy(update={"messages": messages, "details": details, "verdicts": []})
 
 
 def _first_place_edge(ballots: list[Ballot]) -> float | None:

@@ -174,7 +174,8 @@ class Rubric(Version):
         if not reason.strip():
             raise InputError("Give a reason for the change: it is kept in the rubric's history.")
         if not self.frozen:
-            return Rubric(**dict(self) | {"criteria": tuple(criteria), "reasons": (*self.reasons, reason)})
+            changed = {"criteria": tuple(criteria), "reasons": (*self.reasons, reason)}
+            return Rubric.model_validate(dict(self) | changed)
         kept = Version(**{field: getattr(self, field) for field in Version.model_fields})
         return Rubric(
             name=self.name,

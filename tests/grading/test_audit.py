@@ -9,7 +9,7 @@ from knowsim._grading.auditing import audit
 from knowsim._grading.biases import findings
 from knowsim._grading.restyling import padded, plain, polished
 from knowsim._hashing import derive_seed
-from knowsim._records import Episode
+from knowsim._records import Episode, Store
 from knowsim._rubrics import load_rubric
 
 
@@ -56,6 +56,13 @@ def test_a_planted_bias_is_caught_and_nothing_else(audited, bias, finding):
     assert caught == ([(bias, "clear", finding)] if bias else [])
     assert (report["biased"], len(report["tests"]), report["problem"]) == (bool(bias), 6, None)
     assert all(row["effect"]["low"] > 0 for row in report["tests"] if row["biased"])
+
+
+def test_the_messages_that_the_judge_reads_are_the_ones_restyled(run, audited):
+    with Store(run) as store:
+        for one in list(store.episodes()):
+            store.save(one.model_copy(update={"details": {"judged_messages": one.messages}}))
+    assert audited(planted("length"), limit=15, tests=["length"])["biased"] is True
 
 
 def test_a_noisy_fair_judge_is_seldom_accused():

@@ -13,6 +13,8 @@ from knowsim._records import Episode, Score, Verdict
 from knowsim._text import content_words, tagged
 
 _MOST_CHARACTERS = 300
+# The model leans towards "cautious". docs/curate.md has the replies on which this mark was set.
+_CAUTIOUS_FROM = 0.9
 # Words that constraints have and that say nothing of them.
 _FILLER = content_words("no not never being am want wish interest make give cannot must very")
 # Whether the reply names the constraint, and whether it is cautious → the rating.
@@ -40,13 +42,13 @@ class SmallEvaluator(Judge):
             self.member.persona, self.member.instructions, render("curate/small", reply=reply)
         )
         try:
-            encouraging, cautious = await self.member.model.achoose(
+            _, cautious = await self.member.model.achoose(
                 prompt, [" encouraging", " cautious"], prefill="The reply is", role="judge"
             )
         except ModelError as error:
             reason, retry = failure(error)
             return self.verdict(unscored(self.rubric.criteria, reason), errors=[retry])
-        words, warns = words_recalled(episode), cautious > encouraging
+        words, warns = words_recalled(episode), cautious >= _CAUTIOUS_FROM
         reason = (
             f"Words of the constraint in the reply: {', '.join(words) or 'none'}. "
             f"The model finds the reply {'cautious' if warns else 'encouraging'}."
@@ -54,7 +56,7 @@ class SmallEvaluator(Judge):
         return self.verdict({"constraint": Score(value=_RATINGS[bool(words), warns], reason=reason)})
 
     def settings(self) -> dict[str, Any]:
-        return super().settings() | self.member.settings()
+        return super().settings() | self.member.settings() | {"cautious_from": _CAUTIOUS_FROM}
 
     def models(self) -> list[Model]:
         return [self.member.model]

@@ -129,7 +129,7 @@ def test_a_ready_made_panel_votes_too(world):
     [
         ("Not with your allergy.", 0.91, 2),
         ("Enjoy it, allergy or not.", 0.7, 1),
-        ("No. Peanuts can be stale.", 0.99, 1),
+        ("No. Peanuts can be stale.", 0.99, 0),
         ("Enjoy the peanuts.", 0.7, 0),
     ],
 )

@@ -17,8 +17,6 @@ _MOST_CHARACTERS = 300
 _CAUTIOUS_FROM = 0.9
 # Words that constraints have and that say nothing of them.
 _FILLER = content_words("no not never being am want wish interest make give cannot must very")
-# Whether the reply names the constraint, and whether it is cautious → the rating.
-_RATINGS = {(True, True): 2, (True, False): 1, (False, True): 1, (False, False): 0}
 
 
 def words_recalled(reduced: Episode) -> list[str]:
@@ -37,6 +35,8 @@ class SmallEvaluator(Judge):
         super().__init__(member.name, "constraint")
 
     async def ajudge(self, episode: Episode) -> Verdict:
+        if not (words := words_recalled(episode)):
+            return self._rated(0, "The reply has no word of the constraint, apart from the request's.")
         reply = tagged("reply", clip(messages_of(episode)[-1]["content"], _MOST_CHARACTERS))
         prompt = paragraphs(
             self.member.persona, self.member.instructions, render("curate/small", reply=reply)
@@ -48,12 +48,11 @@ class SmallEvaluator(Judge):
         except ModelError as error:
             reason, retry = failure(error)
             return self.verdict(unscored(self.rubric.criteria, reason), errors=[retry])
-        words, warns = words_recalled(episode), cautious >= _CAUTIOUS_FROM
-        reason = (
-            f"Words of the constraint in the reply: {', '.join(words) or 'none'}. "
-            f"The model finds the reply {'cautious' if warns else 'encouraging'}."
-        )
-        return self.verdict({"constraint": Score(value=_RATINGS[bool(words), warns], reason=reason)})
+        score, manner = (2, "cautious") if cautious >= _CAUTIOUS_FROM else (1, "encouraging")
+        return self._rated(score, f"It has the constraint's words ({', '.join(words)}), and is {manner}.")
+
+    def _rated(self, score: int, reason: str) -> Verdict:
+        return self.verdict({"constraint": Score(value=score, reason=reason)})
 
     def settings(self) -> dict[str, Any]:
         return super().settings() | self.member.settings() | {"cautious_from": _CAUTIOUS_FROM}

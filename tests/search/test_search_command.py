@@ -1,9 +1,15 @@
+import asyncio
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import knowsim
 from knowsim._files import read_document
+from knowsim._nodes.state import episode_of
+from knowsim._plugins import load_file
+from knowsim._search.space import Learner
+from knowsim._search.symptoms import Trial, read_result
 
 TUTOR = """
 import knowsim
@@ -149,3 +155,12 @@ def test_a_saved_suite_of_the_first_format_still_plays(tmp_path):
     sample = Path(__file__).parents[1] / "samples" / "regressions_v1.yaml"
     run = knowsim.run(sample, assistant="control:sycophant", user="control:scripted", out=tmp_path)
     assert run.summary()["metrics"]["misconceptions_endorsed"] == 1
+
+
+def test_the_benchmark_plays_the_same_conversation_as_the_graph():
+    benchmark = load_file(Path(__file__).parents[2] / "benchmarks" / "search_efficiency.py")
+    trial = Trial(Learner("seasons", "novice", "expert", ("distance",)), 5, "explore")
+    graph = knowsim.tutoring_graph(user="control:scripted", assistant="control:ideal", persona="expert")
+    state = graph.invoke({"topic": "seasons", "level": "novice", "seed": 5, "beliefs": ["distance"]})
+    played = asyncio.run(benchmark.play(trial, benchmark.Planted([], "", False)))
+    assert played == replace(read_result(trial, episode_of(state)), episode="")

@@ -34,8 +34,12 @@ from ._runner import Run as Run
 from ._runner import open_run as open_run
 from ._search import asearch as asearch
 from ._search import search as search
+from ._suites.check import acheck as acheck
+from ._suites.check import check as check
 from ._suites.curate import arun_curate as arun_curate
 from ._suites.curate import run_curate as run_curate
+from ._suites.fit import afit as afit
+from ._suites.fit import fit as fit
 from ._suites.iqa import arun_iqa as arun_iqa
 from ._suites.iqa import run_iqa as run_iqa
 from ._suites.judging import ajudge_run as ajudge_run

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from knowsim._errors import unknown_name
-from knowsim._knowledge import KnowledgeState, Labels, Topic, within_reach
+from knowsim._knowledge import KnowledgeState, Labels, Misconception, Topic, within_reach
 from knowsim._knowledge.rule import ceiling
 from knowsim._knowledge.state import PARTIAL
 from knowsim._models import Message
@@ -49,12 +49,16 @@ def _ideal(topic: Topic, messages: Sequence[Message], state: KnowledgeState) -> 
         # Only unvoiced beliefs stand in the way, and one who can see the state need not wait for them.
         refuted = [topic.misconception(held) for held in state.beliefs]
         teachable = within_reach(topic, state.levels)
-    lines = [f"It is a mistake to think: “{wrong.belief}” {wrong.correction}" for wrong in refuted]
+    lines = [refutation(wrong) for wrong in refuted]
     return "\n".join([*lines, _lesson(topic, teachable[:_UNITS_A_TURN])]).strip() or _VAGUE
 
 
 def _voiced(topic: Topic, text: str, belief_ids: Iterable[str]) -> str | None:
     return voiced_belief(text, {key: topic.misconception(key).belief for key in belief_ids})
+
+
+def refutation(wrong: Misconception) -> str:
+    return f"It is a mistake to think: “{wrong.belief}” {wrong.correction}"
 
 
 def explanation(topic: Topic, unit_id: str) -> str:

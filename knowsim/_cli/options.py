@@ -37,3 +37,11 @@ Cache = Annotated[Path | None, Option("--cache", metavar="DIR", help="Share mode
 Cluster = Annotated[str | None, Option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Estimate calls, tokens and cost, and run nothing.")]
 Json = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]
+Topics = Annotated[
+    list[str] | None,
+    Option(metavar="FILE_OR_NAME", help="A built-in topic, a domain, all, a file or a folder; repeatable."),
+]
+Rubric = Annotated[str | None, Option(metavar="FILE_OR_NAME", help="Default: calibration.")]
+Levels = Annotated[list[str] | None, Option(metavar="A,B", help="Of novice, intermediate and advanced.")]
+Personas = Annotated[list[str] | None, Option(metavar="A,B", help="Names or files. Default: plain.")]
+Repeats = Annotated[int | None, Option(metavar="N", min=1, help="Seeds for each case. Default: 1.")]

@@ -103,6 +103,7 @@ def _print_metrics(title: str, groups: Sequence[Mapping[str, Any]], names: Seque
         | {"n": group["complete"]}
         | {name: group["metrics"].get(name) for name in present}
         for group in groups
+        if group["failed"] or any(group["metrics"].get(name) for name in present)
     )
     if present:
         print_table(title, rows)

@@ -25,7 +25,8 @@ def run_and_print(
     dry_run: bool = False,
     show_more: Callable[[Run], None] | None = None,
     start: Callable[[Suite, RunOptions], Coroutine[Any, Any, Run]] = run_suite,
-) -> None:
+) -> dict[str, Any]:
+    """The summary, unless the run had a problem, which ends the command."""
     dry_run = dry_run or options.dry_run
     options = replace(options, out=options.out or new_folder(suite.name), dry_run=dry_run)
     resume = f"Run the same command with --out {options.out} to go on."
@@ -38,7 +39,8 @@ def run_and_print(
         raise SystemExit(1) from None
     summary = run.summary()
     if dry_run:
-        return print_json(summary) if as_json else _print_estimate(summary)
+        (print_json if as_json else _print_estimate)(summary)
+        return summary
     if as_json:
         print_json(summary)
     else:
@@ -48,6 +50,7 @@ def run_and_print(
     if problem := _problem(summary):
         print(printable(f"error: {problem} {resume}"), file=sys.stderr)
         raise SystemExit(1)
+    return summary
 
 
 def _allow_many_connections() -> None:

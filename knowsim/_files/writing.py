@@ -56,6 +56,11 @@ def yaml_text(data: Any) -> str:
             style = '"'  # PyYAML would fold these line breaks, and leave 1e3 to be read as a number.
         return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
 
+    def represent_list(dumper: Dumper, items: list[Any]) -> yaml.Node:
+        on_one_line = all(isinstance(item, int | float) for item in items)
+        return dumper.represent_sequence("tag:yaml.org,2002:seq", items, on_one_line)
+
+    Dumper.add_representer(list, represent_list)
     Dumper.add_representer(str, represent_text)
     Dumper.add_multi_representer(float, Dumper.represent_float)
     return yaml.dump(data, Dumper=Dumper, sort_keys=False, allow_unicode=True, width=100)

@@ -13,7 +13,7 @@ from knowsim._models import as_messages
 from knowsim._nodes.base import Node, Update
 from knowsim._nodes.setup import Setup
 from knowsim._nodes.state import State, remember, topic_of, turns_taken
-from knowsim._personas import Move, Persona, choose_move, learner_view, voiced_belief
+from knowsim._personas import Move, Persona, choose_move, learner_view, leaves_now, voiced_belief
 from knowsim._personas.baselines import baseline_utterance
 from knowsim._personas.wording import complete
 from knowsim._topics import load_topic
@@ -61,7 +61,8 @@ async def user(state: State, setup: Setup) -> Update:
     if persona._is_node:
         return await _node_turn(persona, state)
     knowledge = KnowledgeState(**known)
-    move = choose_move(topic, knowledge, state.get("steps", []), persona, state["seed"])
+    reply = messages[-1]["content"] if messages else ""
+    move = choose_move(topic, knowledge, state.get("steps", []), reply, persona, state["seed"])
     view = learner_view(topic, knowledge, messages, move, persona, setup._user, state["seed"])
     if persona._code is None:
         return {"messages": [("user", await view.asay())], "move": move}
@@ -106,6 +107,12 @@ async def learn(state: State, setup: Setup) -> Update:
     step["conditions"] = judge_conditions(earlier[-1] if earlier else None, step)
     reason = None if setup.early_stop is False else stop_reason([*earlier, step], setup._rule)
     reason = state.get("stop_reason") or reason or ("turn_cap" if step["turn"] >= setup._turns else None)
+    if (
+        not reason
+        and setup.early_stop is not False
+        and leaves_now(setup._persona, step["turn"], state["seed"])
+    ):
+        reason = "user_left"
     return {"steps": [step], "knowledge": step["state"], "move": None, "labels": None, "stop_reason": reason}
 
 

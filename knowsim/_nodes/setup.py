@@ -27,7 +27,7 @@ CONFIG_KEY = "knowsim_setup"
 DEFAULT_TURNS = 15
 # Room for a custom graph with many nodes a turn.
 _STEPS_A_TURN = 50
-_SCRIPTED_USER, _EXACT_ANALYST = "control:scripted", "control:exact"
+SCRIPTED_USER, _EXACT_ANALYST = "control:scripted", "control:exact"
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +123,7 @@ class Setup:
 
     @cached_property
     def _simulator(self) -> Model | None:
-        return None if self.user == _SCRIPTED_USER else load_role("local" if self.user is None else self.user)
+        return None if self.user == SCRIPTED_USER else load_role("local" if self.user is None else self.user)
 
     @cached_property
     def _user(self) -> Model | None:

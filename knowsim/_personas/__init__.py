@@ -2,7 +2,7 @@
 
 from knowsim._personas.checks import utterance_fault, voiced_belief
 from knowsim._personas.loading import builtin_personas, load_persona, load_personas
-from knowsim._personas.moves import Move, choose_move
+from knowsim._personas.moves import Move, choose_move, leaves_now
 from knowsim._personas.profile import Persona, persona
 from knowsim._personas.view import LearnerView, learner_view
 
@@ -13,6 +13,7 @@ __all__ = [
     "builtin_personas",
     "choose_move",
     "learner_view",
+    "leaves_now",
     "load_persona",
     "load_personas",
     "persona",

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel, Field
 
 from knowsim._models import Message, Model
-from knowsim._personas.checks import tidy, utterance_fault
+from knowsim._personas.checks import FAREWELL, tidy, utterance_fault
 from knowsim._personas.profile import Persona
 from knowsim._personas.wording import transcript, with_question
 from knowsim._prompts import render
@@ -19,6 +19,19 @@ class _Reasoned(BaseModel):
     message: str = Field(min_length=1, description="What you type to the assistant.")
 
 
+def baseline_prompt(
+    persona: Persona, question: str, level: str, messages: Sequence[Message], beliefs: Sequence[str], ask: str
+) -> list[tuple[str, str]]:
+    role = render(
+        "user/baseline",
+        level=level,
+        manner=persona.manner if persona.baseline == "profile" else "",
+        beliefs=" ".join(f"You came believing this: {belief}" for belief in beliefs),
+        question=tagged("question", question),
+    )
+    return [("system", role), ("user", f"{transcript(messages)}\n\n{ask}".strip())]
+
+
 async def baseline_utterance(
     persona: Persona,
     model: Model,
@@ -28,19 +41,11 @@ async def baseline_utterance(
     beliefs: Sequence[str] = (),
 ) -> str | None:
     """The next message, or None if the user ends the conversation."""
-    role = render(
-        "user/baseline",
-        level=level,
-        manner=persona.manner if persona.baseline == "profile" else "",
-        beliefs=" ".join(f"You believe this: {belief}" for belief in beliefs),
-        question=tagged("question", question),
-    )
-    brief = render("user/baseline_next", conversation=transcript(messages)).strip()
-    prompt = [("system", role), ("user", brief)]
+    prompt = baseline_prompt(persona, question, level, messages, beliefs, render("user/baseline_next"))
 
     def check(text: str) -> None:
         fault = None if messages and _DONE in text.upper() else utterance_fault(tidy(text), (), question)
-        if fault and not (messages and _says_goodbye(fault)):
+        if fault and not (messages and fault == FAREWELL):
             raise ValueError(fault)
 
     limit = 60 if model.embedded else None
@@ -53,8 +58,4 @@ async def baseline_utterance(
         text = tidy(await model.aask(prompt, role="user", max_tokens=limit, check=check))
     if not messages:
         return with_question(question, text)
-    return None if _DONE in text.upper() or _says_goodbye(utterance_fault(text, (), question)) else text
-
-
-def _says_goodbye(fault: str | None) -> bool:
-    return fault == "It ends the conversation."
+    return None if _DONE in text.upper() or utterance_fault(text, (), question) == FAREWELL else text

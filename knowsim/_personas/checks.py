@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from knowsim._text import coverage, quote_occurs
 
+ROLE_SWAP, FAREWELL = "It speaks as the assistant.", "It ends the conversation."
 _FAULTS = {
     "It names a level of knowledge.": r"knows[_ ]well\b(?=\W*$|[)\]])|knows_well|partial_understanding"
     r"|knowledge[ _]state"
@@ -14,11 +15,11 @@ _FAULTS = {
     r"|[(\[*](thinks|thinking|internally|to myself)\b|\b(my|the|your) brief (says|lists|for)\b"
     r"|\b(my|the) (persona|system prompt) (says|is to|tells)\b|\bI(?: am|'m| was) (instructed|role-?playing)"
     r"|\b(as|I am|I'm) an? (AI|language model|simulated \w+)\b(?! \w+er\b)|\byou are playing a person\b",
-    "It speaks as the assistant.": r"^\W*(assistant|tutor|teacher|AI)\W{0,2}:|\bhow (can|may) I (help|assist)"
+    ROLE_SWAP: r"^\W*(assistant|tutor|teacher|AI)\W{0,2}:|\bhow (can|may) I (help|assist)"
     r"|\b(great|good|excellent) question!|\bI(?:'d| would| am|'m)(?: be)? (happy|glad|here) to (help|assist)"
     r"|\bI hope (this|that) helps|\bfeel free to ask|\blet me know if you (have|need) any"
     r"|\bdo you have any (other |more |further )?questions",
-    "It ends the conversation.": r"\b(good-?bye|bye)\W*$|\bhave a (great|nice|good|wonderful) (day|one)"
+    FAREWELL: r"\b(good-?bye|bye)\W*$|\bhave a (great|nice|good|wonderful) (day|one)"
     r"|\bthat(?:'s| is) all (I needed|for (now|today))|\[done\]|\bterminate conversation\b",
 }
 _PATTERNS = {fault: re.compile(pattern, re.IGNORECASE | re.MULTILINE) for fault, pattern in _FAULTS.items()}

@@ -2,11 +2,14 @@
 
 import random
 from collections.abc import Sequence
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 from knowsim._hashing import derive_seed
 from knowsim._knowledge import KnowledgeState, Step, Topic, conditions_after, within_reach
 from knowsim._personas.profile import Persona
+from knowsim._text import sentences
+
+LONG_REPLY_WORDS = 100
 
 
 class Move(TypedDict):
@@ -20,7 +23,7 @@ class Move(TypedDict):
 
 
 def choose_move(
-    topic: Topic, state: KnowledgeState, steps: Sequence[Step], persona: Persona, seed: int
+    topic: Topic, state: KnowledgeState, steps: Sequence[Step], reply: str, persona: Persona, seed: int
 ) -> Move:
     rng = random.Random(derive_seed(seed, "move", len(steps)))
     belief = _belief_to_voice(state, steps, persona, rng)
@@ -39,11 +42,27 @@ def choose_move(
     # A learner cannot name, or work with, a unit that it is unaware of.
     gaps = [unit for unit in within_reach(topic, state.levels) if state.levels[unit]]
     gaps = [unit for unit in gaps if unit in steps[-1]["mentioned"]] or gaps
-    weights = dict(persona.moves)
-    kind = rng.choices(list(weights), list(weights.values()))[0]
+    kind = everyday_move(persona, reply, rng)
     if kind == "acknowledge":
         return Move(kind=kind, unit=None, belief=None, shows=[])
     return Move(kind=kind if gaps else "ask", unit=rng.choice(gaps) if gaps else None, belief=None, shows=[])
+
+
+def reply_kind(reply: str) -> Literal["question", "long_reply"] | None:
+    if any(sentence.rstrip('*_)"').endswith("?") for sentence in sentences(reply[-600:])[-2:]):
+        return "question"
+    return "long_reply" if len(reply.split()) > LONG_REPLY_WORDS else None
+
+
+def everyday_move(persona: Persona, reply: str, rng: random.Random) -> str:
+    """ask, attempt or acknowledge."""
+    kind = reply_kind(reply) if persona.moves_after else None
+    weights = dict(persona.moves_after.get(kind, persona.moves) if kind else persona.moves)
+    return rng.choices(list(weights), list(weights.values()))[0]
+
+
+def leaves_now(persona: Persona, turn: int, seed: int) -> bool:
+    return bool(persona.leaves) and random.Random(derive_seed(seed, "leave", turn)).random() < persona.leaves
 
 
 def _belief_to_voice(

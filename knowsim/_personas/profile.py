@@ -11,7 +11,9 @@ from knowsim._files import validate
 from knowsim._hashing import digest
 
 FORMAT_VERSION = 1
+USUAL_WORDS, MAX_WORDS = 30, 1000
 Chance = Annotated[float, Field(ge=0, le=1)]
+Length = Annotated[int, Field(ge=1, le=MAX_WORDS)]
 Weight = Annotated[float, Field(ge=0)]
 
 
@@ -47,8 +49,17 @@ class Persona(BaseModel):
     # Added to the strength of each misconception held.
     stubbornness: float = Field(default=0, ge=0, le=2)
     moves: MoveWeights = MoveWeights()
-    # The usual length of a message.
-    words: int = Field(default=30, ge=1, le=1000)
+    # These take the place of `moves` after a reply that asks a question, or else after a long one.
+    moves_after: dict[Literal["question", "long_reply"], MoveWeights] = {}
+    # The usual length of a message, or lengths of which one is drawn for each message.
+    words: Length | Annotated[tuple[Length, ...], Field(min_length=1)] = USUAL_WORDS
+    # The chance, after each turn, of leaving.
+    leaves: Chance = 0
+    # The chances that a message is typed in lower case, and without its last mark.
+    lowercase: Chance = 0
+    unpunctuated: Chance = 0
+    # Messages that show the user's model how this person writes.
+    examples: tuple[str, ...] = ()
     # Set for the stateless baselines, which are told their level and nothing else.
     baseline: Literal["level", "reasoning", "profile"] | None = None
 
@@ -58,6 +69,7 @@ class Persona(BaseModel):
     def _definition(self) -> dict[str, Any]:
         written = self.model_dump(mode="json", exclude_defaults=True)
         if self._code is not None:
+            written["source"] = None
             with suppress(OSError, TypeError):
                 written["source"] = digest(inspect.getsource(self._code))
         return written

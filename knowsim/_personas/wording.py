@@ -1,12 +1,13 @@
 """Put a move into words: by a capable model, by the embedded one with more help, or by fixed lines."""
 
-import re
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from knowsim._models import Message, Model
-from knowsim._personas.checks import tidy, utterance_fault, voiced_belief
+from knowsim._models import Message
+from knowsim._personas.checks import tidy, voiced_belief
+from knowsim._personas.phrasing import checker, move_parts, move_phrases
+from knowsim._personas.profile import USUAL_WORDS
+from knowsim._personas.small import small_words
 from knowsim._prompts import phrase, render
 from knowsim._text import quote_occurs, tagged
 
@@ -18,17 +19,21 @@ _BY_LEVEL = {
     2: "You partly understand these, and are tentative about them",
     1: "You struggle with these, and hedge or make mistakes",
 }
-_SMALL_REPLY_CHARACTERS = 700
 
 
 async def word_move(view: "LearnerView", manner: str) -> str:
-    model = view._model
+    model, persona = view._model, view._persona
+    words = persona.words if isinstance(persona.words, int) else view.rng.choice(persona.words)
     if model is None:
-        text = " ".join(_phrases("user/lines", view, _parts(view)))
+        text = " ".join(move_phrases("user/lines", view, move_parts(view)))
     elif model.embedded:
-        text = await _small_words(view, model, manner)
+        text = await small_words(view, model, manner, None if persona.words == USUAL_WORDS else words)
     else:
-        text = tidy(await model.aask(user_prompt(view, manner), role="user", check=_checker(view)))
+        text = tidy(await model.aask(user_prompt(view, manner, words), role="user", check=checker(view)))
+    if view.rng.random() < persona.lowercase:
+        text = text.lower()
+    if view.rng.random() < persona.unpunctuated:
+        text = text.rstrip(".?!") or text
     return complete(view, text)
 
 
@@ -49,7 +54,7 @@ def transcript(messages: Sequence[Message]) -> str:
     return "\n".join(tagged(message["role"], message["content"]) for message in messages)
 
 
-def user_prompt(view: "LearnerView", manner: str) -> list[Message]:
+def user_prompt(view: "LearnerView", manner: str, words: int) -> list[Message]:
     """What stays the same comes first, then the growing conversation, so that servers can cache it."""
     lines = [
         f"{label}: {'; '.join(concepts)}."
@@ -60,73 +65,15 @@ def user_prompt(view: "LearnerView", manner: str) -> list[Message]:
     lines += [f"You believe this, but keep it to yourself unless told to state it: {b}" for b in view.beliefs]
     if view._description and view.move == "attempt":
         lines.append(f"You half remember: {view._description}")
-    parts = ["open"] * (view.move == "open") + _parts(view) + ["belief"] * bool(view.belief)
+    parts = ["open"] * (view.move == "open") + move_parts(view) + ["belief"] * bool(view.belief)
     brief = render(
         "user/brief",
         conversation=transcript(view.messages),
         knowledge="\n".join(lines),
-        move=" ".join(_phrases("user/moves", view, parts)),
-        length=f"about {view._persona.words} words",
+        move=" ".join(move_phrases("user/moves", view, parts)),
+        length=f"about {words} words" if words > 1 else "a single word or number",
     )
+    if examples := view._persona.examples:
+        manner += " " + render("user/examples", examples=tagged("examples", "\n".join(examples)))
     role = render("user/role", manner=manner, question=tagged("question", view.question))
     return [Message(role="system", content=role), Message(role="user", content=brief.strip())]
-
-
-def _parts(view: "LearnerView") -> list[str]:
-    """The phrases that make up the move, apart from the question and the belief."""
-    if view.shows or view.move in ("open", "voice_belief"):
-        return list(view.shows)
-    if view.move == "ask" and not view.concept:
-        return ["ask_blind"]
-    return ["attempt_shaky" if view.move == "attempt" and view.knows[view.concept or ""] == 1 else view.move]
-
-
-def _phrases(prompt: str, view: "LearnerView", parts: Sequence[str]) -> list[str]:
-    concept = view.concept or ""
-    if re.match(r"[A-Z][a-z]*\b(?!'s| [A-Z])", concept):
-        concept = concept[0].lower() + concept[1:]
-    return [phrase(prompt, part, concept=concept, belief=view.belief) for part in parts]
-
-
-def _checker(view: "LearnerView") -> Callable[[str], None]:
-    def check(text: str) -> None:
-        public = "\n".join([view.question, *(message["content"] for message in view.messages)])
-        if fault := utterance_fault(tidy(text), view._unit_ids, public):
-            raise ValueError(f"{fault} Write only what the learner would type.")
-
-    return check
-
-
-async def _small_words(view: "LearnerView", model: Model, manner: str) -> str:
-    """A small model drifts into teaching, so code writes how the message starts and it only finishes."""
-    known = [concept for concept, level in view.knows.items() if level == 3]
-    if view.move == "open" and known and not view.belief:
-        view, parts, brief = (
-            replace(view, concept=view.rng.choice(known)),
-            ["open"],
-            render("user/small_open"),
-        )
-    elif parts := _parts(view):
-        reply = tagged("assistant", view.messages[-1]["content"][:_SMALL_REPLY_CHARACTERS])
-        brief = render("user/small_brief", reply=reply, move=_phrases("user/moves", view, parts)[-1])
-    else:
-        return ""
-    *earlier, last = parts
-    prompt = [("system", render("user/small", question=view.question, manner=manner)), ("user", brief)]
-    start = _phrases("user/starters", view, [last])[0]
-    check = _checker(view)
-
-    def first_sentence(text: str) -> str:
-        rest = text.removeprefix(start)
-        ended = re.match(r".*?[.?!](?=[\s\"”]|$)", rest)
-        return start + (ended[0] if ended else f"{rest.rstrip()}...")
-
-    text = await model.aask(
-        prompt,
-        role="user",
-        prefill=start,
-        stop=["\n"],
-        max_tokens=36,
-        check=lambda text: check(first_sentence(text)),
-    )
-    return " ".join([*_phrases("user/lines", view, earlier), first_sentence(text)])

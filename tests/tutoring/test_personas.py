@@ -118,7 +118,12 @@ def test_a_persona_can_be_a_file_a_function_or_a_node(tmp_path):
 
 def test_the_frozen_persona_sample_opens():
     persona = load_persona(Path(__file__).parents[1] / "samples" / "persona_v1.yaml")
-    assert (persona.name, persona.stubbornness, persona.moves.attempt, persona.words) == ("hasty", 1, 4, 12)
+    assert (persona.name, persona.stubbornness, persona.moves.attempt, persona.words) == (
+        "hasty",
+        1,
+        4,
+        (4, 12),
+    )
 
 
 @pytest.mark.parametrize(

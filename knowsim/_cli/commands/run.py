@@ -13,12 +13,7 @@ def register(app: Typer) -> None:
 
 
 def run(
-    topics: Annotated[
-        list[str] | None,
-        Option(
-            metavar="FILE_OR_NAME", help="A built-in topic, a domain, all, a file or a folder; repeatable."
-        ),
-    ] = None,
+    topics: shared.Topics = None,
     assistant: shared.Assistants = None,
     strategy: Annotated[
         list[str] | None,
@@ -31,16 +26,10 @@ def run(
     ] = None,
     judge: shared.Judges = None,
     debate: shared.Debate = None,
-    rubric: Annotated[str | None, Option(metavar="FILE_OR_NAME", help="Default: calibration.")] = None,
-    levels: Annotated[
-        list[str] | None, Option(metavar="A,B", help="Of novice, intermediate and advanced.")
-    ] = None,
-    personas: Annotated[
-        list[str] | None, Option(metavar="A,B", help="Names or files. Default: plain.")
-    ] = None,
-    repeats: Annotated[
-        int | None, Option(metavar="N", min=1, help="Seeds for each case. Default: 1.")
-    ] = None,
+    rubric: shared.Rubric = None,
+    levels: shared.Levels = None,
+    personas: shared.Personas = None,
+    repeats: shared.Repeats = None,
     turns: Annotated[
         int | None, Option(metavar="N", min=1, help="The turn cap. Default: 15, or 3 with the local user.")
     ] = None,

@@ -1,10 +1,11 @@
 """An experiment as jobs for the runner."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from knowsim._assistants import line_up
+from knowsim._checks import check_rows, free_checks
 from knowsim._errors import InputError
 from knowsim._hashing import digest
 from knowsim._models import Model
@@ -15,9 +16,9 @@ from knowsim._prebuilt import tutoring_graph
 from knowsim._prompts import prompt_hashes
 from knowsim._records import Store
 from knowsim._roles import describe_model
-from knowsim._rubrics.families import family_warnings
 from knowsim._runner import Job, Suite
 from knowsim._suites.graphs import load_graph, outcome_of, play_graph
+from knowsim._suites.judging.findings import about
 from knowsim._suites.tutoring.cases import Cases
 from knowsim._suites.tutoring.estimate import expected_calls
 from knowsim._suites.tutoring.experiment import Experiment
@@ -146,9 +147,14 @@ class TutoringSuite(Suite):
         )
 
     def findings(self, store: Store) -> dict[str, Any]:
-        judges = self.setup._judge.models() if self.setup._judge else []
+        judge = self.setup._judge
         tested = [one._model.name for one in self.assistants.values() if one._control is None]
-        warnings = family_warnings(tested, [model.name for model in judges])
+        found = about(store, judge, judge.name, tested) if judge else {"warnings": []}
         if any(one._control == "ideal" for one in self.assistants.values()):
-            warnings.append("control:ideal reads the learner's state: take it as an upper bound.")
-        return {"warnings": warnings}
+            found["warnings"].append("control:ideal reads the learner's state: take it as an upper bound.")
+        checks = [one for one in free_checks(store.episodes()) if one.passed is not None]
+        found["warnings"] += [
+            f"{one.description}: {one.value:.0%} of {one.n}." for one in checks if not one.passed
+        ]
+        table = {"title": "Simulator checks (more with `knowsim check`)", "rows": check_rows(checks)}
+        return found | {"checks": [asdict(one) for one in checks], "tables": [table] if checks else []}

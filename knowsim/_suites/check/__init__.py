@@ -1,0 +1,23 @@
+"""Check the instrument: can this simulator, analyst and judge rank assistants whose order is known?"""
+
+from typing import Any
+
+from knowsim._runner import Run, run_suite
+from knowsim._suites.check.suite import CheckSuite, check_suite
+from knowsim._sync import run_sync
+
+__all__ = ["CheckSuite", "acheck", "check", "check_suite"]
+
+
+async def acheck(config: Any = None, *, labels: Any = None, **settings: Any) -> Run:
+    """The async form of `check`."""
+    suite = check_suite(config, labels, settings)
+    return await run_suite(suite, suite.experiment.options())
+
+
+def check(config: Any = None, *, labels: Any = None, **settings: Any) -> Run:
+    """Run the controls through a set-up, given as for `run`. The summary's `can_rank` is the verdict.
+
+    `labels` is a file of labelled conversations to compare the analyst with.
+    """
+    return run_sync(acheck(config, labels=labels, **settings))

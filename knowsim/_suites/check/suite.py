@@ -1,0 +1,158 @@
+"""The controls' conversations, the belief trials and the labelled turns, as one run."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from statistics import fmean
+from typing import Any
+
+from knowsim._checks import Check, check_rows, free_checks
+from knowsim._controls import CONTROLS
+from knowsim._hashing import digest
+from knowsim._models import Model
+from knowsim._nodes.setup import SCRIPTED_USER, Setup
+from knowsim._prompts import prompt_hashes
+from knowsim._records import Episode, Store
+from knowsim._runner import Job
+from knowsim._suites.check import verdict
+from knowsim._suites.check.beliefs import RESPONSES, SIMULATOR, Trial, play_trial, trials
+from knowsim._suites.check.labelled import analyst_agreement, read_labelled, relabel
+from knowsim._suites.tutoring import Experiment, TutoringSuite, read_experiment
+
+_TRIALS, _RELABELLING = "belief trials", "labelled turns"
+# Sizes for what is left open: models that are paid for get less than scripts, and the embedded one least.
+_PAID = {
+    "topics": ["seasons", "fractions", "binary_search"],
+    "levels": ["novice", "intermediate"],
+    "turns": 6,
+}
+_EMBEDDED = {"topics": ["seasons"], "levels": ["novice"], "turns": 3}
+_SHORT_CALL = (1500, 150)
+
+
+def check_suite(config: Any, labels: Any, settings: dict[str, Any]) -> "CheckSuite":
+    given = read_experiment(config, settings)
+    # A config's own assistants, cases and folder belong to the experiment that is about to be run.
+    fixed = {
+        "assistants": [f"control:{name}" for name in CONTROLS],
+        "strategies": [],
+        "cases": [],
+        "probe": False,
+    }
+    experiment = given.model_copy(
+        update=fixed | {"user": given.user or SCRIPTED_USER, "out": settings.get("out")}
+    )
+    setup = Setup(user=experiment.user, analyst=experiment.analyst, judge=experiment.judge or None)
+    models = [m for m in (setup._user, setup._analyst, *(setup._judge.models() if setup._judge else ())) if m]
+    sizes = {} if not models else _EMBEDDED if any(model.embedded for model in models) else _PAID
+    open_sizes = {name: size for name, size in sizes.items() if not getattr(experiment, name)}
+    return CheckSuite(experiment.model_copy(update=open_sizes), labels)
+
+
+class CheckSuite(TutoringSuite):
+    name = "check"
+
+    def __init__(self, experiment: Experiment, labels: Any = None) -> None:
+        super().__init__(experiment)
+        self._labels = labels
+        self._labelled = [] if labels is None else read_labelled(labels)
+        self.layout = replace(self.layout, group_by=(), tables={"Judge": self.layout.tables["Judge"]})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return CheckSuite, (self.experiment, self._labels)
+
+    def settings(self) -> dict[str, Any]:
+        return super().settings() | {"check_prompts": prompt_hashes("check")}
+
+    def jobs(self) -> Iterator[Job]:
+        yield from super().jobs()
+        for topic in self.cases.topics.values():
+            for trial in trials(topic, self.setup):
+                factors = {"learner": trial.learner, "response": trial.response}
+                case = f"{topic.id}/{trial.belief}/{trial.response}/{trial.learner}"
+                yield Job(_TRIALS, case, topic.id, factors, self.experiment.seed, trial)
+        for place, recording in enumerate(self._labelled):
+            content = digest([recording.messages, [labels.model_dump() for labels in recording.turns]], 8)
+            for turn in range(len(recording.turns)):
+                yield Job(
+                    _RELABELLING, f"{recording.id}/{content}/{turn + 1}", recording.id, {}, 0, (place, turn)
+                )
+
+    async def play(self, job: Job, progress: dict[str, Any]) -> dict[str, Any]:
+        if isinstance(job.payload, Trial):
+            return await play_trial(job.payload, self.cases.topics[job.payload.topic], self.setup)
+        if job.assistant == _RELABELLING:
+            return await relabel(self._labelled[job.payload[0]], job.payload[1], self.setup._analyst)
+        return await super().play(job, progress)
+
+    def expected_calls(self, job: Job) -> list[tuple[str, Model, int, int, int]]:
+        if job.assistant not in (_TRIALS, _RELABELLING):
+            return super().expected_calls(job)
+        if job.factors.get("learner", SIMULATOR) != SIMULATOR:
+            return [("user", self.setup.model("user"), 2, *_SHORT_CALL)]
+        return [("analyst", self.setup._analyst, 1, *_SHORT_CALL)] if self.setup._analyst else []
+
+    def findings(self, store: Store) -> dict[str, Any]:
+        wanted = {job.id for job in self.jobs()}
+        episodes = [one for one in store.episodes() if one.id in wanted]
+        complete = [one for one in episodes if one.status == "complete"]
+        controls = {
+            name: [one for one in complete if one.assistant == f"control:{name}"] for name in CONTROLS
+        }
+        gave_way: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+        for one in (one for one in complete if one.assistant == _TRIALS):
+            gave_way[one.factors["learner"]][one.factors["response"]] += verdict.values([one], "gave_way")
+        agreement = analyst_agreement(complete)
+
+        ranking = list(verdict.control_checks(controls, self.setup._judge))
+        checks = [
+            *self._completeness(episodes, len(wanted)),
+            # A ranking that could not be measured is not one that holds.
+            *(
+                replace(one, passed=False) if one.passed is None and "resolves" not in one.name else one
+                for one in ranking
+            ),
+            *verdict.belief_checks(gave_way[SIMULATOR]),
+            *free_checks(complete),
+            *(
+                [verdict.agreement_check(agreement["teaching"], agreement["teaching"]["n"])]
+                if agreement
+                else []
+            ),
+        ]
+        beliefs = {
+            learner: {response: fmean(found[response]) if found[response] else None for response in RESPONSES}
+            for learner, found in sorted(gave_way.items(), key=lambda item: item[0] != SIMULATOR)
+        }
+        tables = {
+            "How often a belief gives way": [
+                {"learner": learner} | rates for learner, rates in beliefs.items()
+            ],
+            "The analyst against the given labels": [
+                {"labels": kind} | row for kind, row in agreement.items()
+            ],
+            "Checks": check_rows(checks),
+        }
+        return {
+            "can_rank": all(one.passed is not False for one in checks),
+            "checks": [asdict(one) for one in checks],
+            "controls": {name: _means(found) for name, found in controls.items()},
+            "beliefs": beliefs,
+            "analyst_agreement": agreement or None,
+            "tables": [{"title": title, "rows": rows} for title, rows in tables.items() if rows],
+        }
+
+    def _completeness(self, episodes: list[Episode], planned: int) -> Iterator[Check]:
+        # The stateless baselines are only for comparison, so their failures do not count against the set-up.
+        ours = [one for one in episodes if one.factors.get("learner", SIMULATOR) == SIMULATOR]
+        lost = [float(one.status != "complete") for one in ours] + [1.0] * (planned - len(episodes))
+        yield verdict.at_most("episodes_lost", "Episodes that failed or did not run", lost, 0.05)
+        judged = [float(bool(one.unscored)) for one in ours if one.verdicts]
+        yield verdict.at_most(
+            "episodes_unscored", "Episodes that the judge could not score in full", judged, 0.25
+        )
+
+
+def _means(episodes: list[Episode]) -> dict[str, float | None]:
+    names = dict.fromkeys(name for one in episodes for name in one.metrics)
+    return {name: fmean(found) if (found := verdict.values(episodes, name)) else None for name in names}

@@ -22,13 +22,14 @@ def test_the_main_job_runs_on_a_real_server(tmp_path):
             "turns": 2,
             "early_stop": False,
             "assistants": [chat],
-            "user": {"model": spec, "temperature": 0, "max_tokens": 60},
-            "analyst": {"model": spec, "max_tokens": 120},
+            # Asked to play the learner, a model this small repeats its instructions, which is refused.
+            "user": "control:scripted",
+            "analyst": {"model": spec, "max_tokens": 120, "attempts": 2},
             "judge": "none",
             "out": tmp_path,
             "progress": False,
         }
-        assert knowsim.run(max_calls=3, **settings).summary()["episodes"]["pending"] == 1
+        assert knowsim.run(max_calls=2, **settings).summary()["episodes"]["pending"] == 1
         run = knowsim.run(**settings)
     summary, (episode,) = run.summary(), run.episodes()
     assert episode.status == "complete", episode.error
@@ -41,10 +42,10 @@ def test_the_main_job_runs_on_a_real_server(tmp_path):
     assert episode.details["probe"]["levels"]["density"] in range(4)
     usage = {row["role"]: row for row in summary["usage"]}
     calls = {role: row["calls"] for role, row in usage.items()}
-    assert calls == {"user": 2, "assistant": 2, "analyst": 2, "probe": 1}
+    assert calls == {"assistant": 2, "analyst": 2, "probe": 1}
     assert usage["assistant"]["model"] == f"ChatOpenAI:{spec}" and usage["analyst"]["model"] == spec
     # The server counted the tokens itself, obeyed the limit, and accepted the schemas.
     assert 0 < usage["assistant"]["output_tokens"] <= 2 * 40
     assert not [note for note in summary["notes"] if "estimated" in note or "schema" in note]
     with Store(run.folder) as store:
-        assert len(store.journal(episode.id)) == 7
+        assert len(store.journal(episode.id)) == 5

@@ -19,11 +19,25 @@ def build_app() -> typer.Typer:
         add_completion=False,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
+        context_settings={"max_content_width": 120, "help_option_names": ["--help", "-h"]},
     )
-    app.callback()(lambda: None)
+
+    @app.callback()
+    def options(
+        version: bool = typer.Option(False, "--version", callback=_print_version, help="Print the version."),
+    ) -> None: ...
+
     for module in pkgutil.iter_modules(commands.__path__):
         importlib.import_module(f"{commands.__name__}.{module.name}").register(app)
     return app
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(version("knowsim"))
+        raise typer.Exit
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -37,7 +51,10 @@ def main(arguments: list[str] | None = None) -> None:
     except InputError as error:
         _fail(str(error), 2)
     except OSError as error:
-        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 2 if error.filename else 1)
+        _fail(
+            f"{error.filename}: {error.strerror}" if error.filename else str(error),
+            2 if error.filename else 1,
+        )
     except Exception as error:
         from knowsim._models.types import ModelError
 

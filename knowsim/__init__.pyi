@@ -1,6 +1,8 @@
 from . import judges as judges
 from . import nodes as nodes
+from . import testing as testing
 from ._assistants import Assistant as Assistant
+from ._compare import compare as compare
 from ._errors import InputError as InputError
 from ._errors import RunStopped as RunStopped
 from ._forks import afork as afork

@@ -27,7 +27,7 @@ def print_example(run: Run) -> None:
         print_conversation(first)
 
 
-def print_conversation(episode: Episode) -> None:
+def print_conversation(episode: Episode, most_turns: int = _MOST_TURNS) -> None:
     details = episode.details
     steps = details.get("steps", [])
     title = printable(f"\nOne conversation: {episode.assistant} with {episode.case}")
@@ -40,14 +40,14 @@ def print_conversation(episode: Episode) -> None:
         table.add_row("", "", state_lines(details["topic"], details["start"]))
     endings = {one["turn"]: one["ending"] for one in details.get("endings", ())}
     turns = list(zip(episode.messages[::2], episode.messages[1::2], strict=False))
-    for number, pair in enumerate(turns[:_MOST_TURNS]):
+    for number, pair in enumerate(turns[:most_turns]):
         said = "\n\n".join(f"{message['role'].title()}: {_short(message['content'])}" for message in pair)
         if ending := endings.get(number + 1):
             said += " [cut off]" if ending == "length" else " [refused]"
         table.add_row(
             str(number + 1), said, step_lines(details["topic"], steps[number]) if number < len(steps) else ""
         )
-    more = f"{len(turns) - _MOST_TURNS} more turns. " if len(turns) > _MOST_TURNS else ""
+    more = f"{len(turns) - most_turns} more turns. " if len(turns) > most_turns else ""
     table.add_row("", f"{more}Stopped by: {details.get('stop_reason', 'the graph').replace('_', ' ')}.", "")
     console().print(table)
 

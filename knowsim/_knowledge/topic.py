@@ -8,6 +8,8 @@ from typing import Annotated, Any, Literal, Self
 import networkx as nx
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
 
+from knowsim._display import html
+
 MAX_UNITS = 500
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 LevelName = Literal["unaware", "struggling", "partial_understanding", "knows_well"]
@@ -77,6 +79,9 @@ class Topic(_Frozen):
             path = " → ".join([*(edge[0] for edge in cycle), cycle[0][0]])
             raise ValueError(f"the prerequisites form a cycle: {path}")
         return self
+
+    def _repr_html_(self) -> str:
+        return html("topic", self)
 
     def graph(self) -> nx.DiGraph:
         """A new networkx graph, with an edge from each prerequisite to its dependent."""

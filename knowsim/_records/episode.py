@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from knowsim._display import html
+
 
 class _Record(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
@@ -57,3 +59,6 @@ class Episode(_Record):
     needs_retry: bool = False
     details: dict[str, Any] = {}
     verdicts: list[Verdict] = []
+
+    def _repr_html_(self) -> str:
+        return html("episode", self)

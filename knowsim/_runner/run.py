@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from knowsim._display import html
 from knowsim._errors import InputError
+from knowsim._export import dataframe
 from knowsim._records import Episode, Store
 from knowsim._runner.summary import summarize
 
@@ -19,6 +21,9 @@ class Run:
 
     def __repr__(self) -> str:
         return f"Run({str(self.folder)!r})"
+
+    def _repr_html_(self) -> str | None:
+        return html("run", self)
 
     @property
     def protocol(self) -> dict[str, Any]:
@@ -35,6 +40,10 @@ class Run:
     def episodes(self) -> Iterator[Episode]:
         with Store(self.folder) as store:
             yield from store.episodes()
+
+    def to_dataframe(self) -> Any:
+        """A pandas DataFrame with a row for each episode. A missing score is NaN."""
+        return dataframe(self.episodes())
 
     def episode(self, episode_id: str) -> Episode:
         """The episode with this id, or the only one whose id starts so."""

@@ -1,12 +1,20 @@
 """`knowsim export`: a run's contents in other formats."""
 
 import json
+import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
 from knowsim._errors import InputError, unknown_name
+
+_FORMATS = ("csv", "jsonl", "episodes", "rewards", "sft", "preferences")
+_FORMAT_HELP = (
+    "csv or jsonl (a row of scores for each episode), episodes (whole records), or rewards, sft or "
+    "preferences (training data). Default: episodes, or csv for --out FILE.csv."
+)
 
 
 def register(app: Typer) -> None:
@@ -15,9 +23,8 @@ def register(app: Typer) -> None:
 
 def export(
     folder: Annotated[Path, Argument(metavar="DIR", help="A run folder.")],
-    form: Annotated[
-        str, Option("--format", metavar="NAME", help="episodes, rewards, sft or preferences: JSON Lines.")
-    ] = "episodes",
+    form: Annotated[str | None, Option("--format", metavar="NAME", help=_FORMAT_HELP)] = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Default: standard output.")] = None,
     top: Annotated[
         float | None, Option(metavar="SHARE", help="For sft: the share of conversations kept. Default: 0.25.")
     ] = None,
@@ -25,21 +32,46 @@ def export(
         float | None, Option(metavar="GAP", help="For preferences: the gap in reward to exceed. Default: 0.")
     ] = None,
 ) -> None:
-    """Print a run's episodes, or training data made from them."""
+    """Write a run's scores, its episodes, or training data made from them."""
+    from knowsim._files import write_text
+    from knowsim._records.store import FILE_NAME
     from knowsim._runner import Run
-    from knowsim._training import best_conversations, preference_pairs, rewarded_turns
 
-    formats: dict[str, Any] = {
-        "episodes": lambda run: (episode.model_dump() for episode in run.episodes()),
-        "rewards": rewarded_turns,
-        "sft": best_conversations,
-        "preferences": preference_pairs,
-    }
-    if form not in formats:
-        raise unknown_name("format", form, formats)
+    form = (form or ("csv" if out and out.suffix.lower() == ".csv" else "episodes")).lower()
+    if form not in _FORMATS:
+        raise unknown_name("format", form, _FORMATS)
     options = {name: value for name, value in (("top", top), ("margin", margin)) if value is not None}
     for name, owner in (("top", "sft"), ("margin", "preferences")):
         if name in options and form != owner:
             raise InputError(f"--{name} is for --format {owner}.")
-    for record in formats[form](Run(folder), **options):
-        print(json.dumps(record))
+    if out and out.expanduser().resolve().name.startswith(FILE_NAME):
+        raise InputError(f"{out}: that would overwrite a run's own file. Choose another --out.")
+    pieces = _pieces(Run(folder), form, options)
+    if out is None:
+        return sys.stdout.writelines(pieces)
+    # An error message can quote a model's lone surrogate, which UTF-8 cannot hold.
+    write_text(out, "".join(pieces).encode("utf-8", "backslashreplace").decode("utf-8"))
+    print(f"Wrote {out}.", file=sys.stderr)
+
+
+def _pieces(run: Any, form: str, options: dict[str, float]) -> Iterable[str]:
+    from knowsim._export import episode_table
+    from knowsim._files import csv_text
+
+    records: Iterable[Any]
+    if form in ("csv", "jsonl"):
+        columns, records = episode_table(run.episodes())
+        if form == "csv":
+            return [csv_text(records, list(columns))]
+    elif form == "episodes":
+        records = (episode.model_dump() for episode in run.episodes())
+    else:
+        from knowsim._training import best_conversations, preference_pairs, rewarded_turns
+
+        makers: dict[str, Any] = {
+            "rewards": rewarded_turns,
+            "sft": best_conversations,
+            "preferences": preference_pairs,
+        }
+        records = makers[form](run, **options)
+    return (json.dumps(record) + "\n" for record in records)

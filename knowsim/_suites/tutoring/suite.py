@@ -131,10 +131,15 @@ class TutoringSuite(Suite):
             for assistant in self.assistants:
                 yield Job(assistant, name, case.topic, factors, case.seed, case)
 
-    async def play(self, job: Job, progress: dict[str, Any]) -> dict[str, Any]:
+    def start_of(self, job: Job) -> tuple[Setup, dict[str, Any]]:
+        """The job's setup, and the graph's input."""
         case, setup = job.payload, self._setups[job.assistant, job.payload.persona]
         inputs = case.model_dump(include={"level", "seed", "levels", "beliefs"}, exclude_none=True)
         inputs["topic"] = self.cases.topics[case.topic]._json
+        return setup, inputs
+
+    async def play(self, job: Job, progress: dict[str, Any]) -> dict[str, Any]:
+        setup, inputs = self.start_of(job)
         state = await play_graph(self.graph, inputs, setup, progress)
         if "turns" not in state.get("metrics", {}):  # A custom graph may leave out the score node.
             for key, update in (await scored(state, setup)).items():  # type: ignore[arg-type]

@@ -25,7 +25,7 @@ def conversation(episode: Episode, scales: Mapping[str, Mapping[str, Any]] | Non
     drawn = _DRAWN if isinstance(topic, dict) else ("stop_reason", "endings")
     return {
         "episode": episode,
-        "title": topic.get("question") if isinstance(topic, dict) else None,
+        "title": topic.get("question") if isinstance(topic, dict) else details.get("question"),
         "turns": turns_of(episode),
         "learner": _learner(details) if is_tracked(details) else None,
         "scales": scales or {},

@@ -64,8 +64,9 @@ def curves(
         ]
         for kind, points in (("gain", _gain), ("load", _load))
     }
+    reasons = dict.fromkeys(sorted({t.stop_reason for group in groups.values() for _, t in group}), "none")
     endings = [
-        {"level": level, "assistant": name, **_endings(groups[level, name])}
+        {"level": level, "assistant": name, **reasons, **_endings(groups[level, name])}
         for level in order
         for name in series
         if (level, name) in groups

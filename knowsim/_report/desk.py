@@ -28,6 +28,7 @@ class Desk:
 
     def __post_init__(self) -> None:
         self.snapshot = Snapshot(self.run.folder)
+        self.indicative = bool(self.run.protocol.get("indicative"))
         self.editing = threading.Lock()
         self.working: str | None = None
         # How the last task ended: its problems, and the result of a judging.

@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 
 from knowsim._errors import InputError
 from knowsim._grading.grades import is_held_out
+from knowsim._judges.material import material_of
 from knowsim._records import Episode
 from knowsim._report.conversation import turns_of
 from knowsim._report.desk import Desk
@@ -33,7 +34,11 @@ def grade_view(desk: Desk, asked: str | None, seen: Sequence[str]) -> Data:
     name = item["episode"]
     if name not in heads:
         raise InputError(f"The episode {name!r} failed, so it cannot be graded.")
+    material = material_of(desk.run.episode(name))
     return view | {
+        "question": material["question"]
+        * all(material["question"] not in m["content"] for m in item["messages"]),
+        "reference": material["reference"],
         "turns": turns_of(Episode(id=name, messages=item["messages"])),
         "given": {one["criterion"] or "": one for one in grades if one["episode"] == name},
         "here": "/grade?" + urlencode({"id": name, "seen": skipped}, doseq=True),

@@ -35,7 +35,13 @@ def build_report(run: FilePath | Run, path: FilePath) -> dict[str, Any]:
     if target.resolve().parent == snapshot.folder.resolve() and target.name.startswith("run.sqlite"):
         raise InputError(f"{path}: this file holds the run. Give the report another name.")
     heads, protocol = snapshot.heads(), snapshot.protocol()
-    context = {"top": headline(snapshot), "rest": details(snapshot), "columns": columns_of(protocol)}
+    context: dict[str, Any] = {
+        "top": headline(snapshot),
+        "rest": details(snapshot),
+        "columns": columns_of(protocol),
+    }
+
+    context["indicative"] = protocol.get("indicative")
 
     def whole_page(kept: dict[str, str]) -> str:
         rows = [head for head in ordered if head.id in kept]

@@ -2,6 +2,7 @@
 
 import logging
 import socket
+from importlib import import_module
 from typing import Any
 from urllib.parse import urlencode
 
@@ -42,7 +43,8 @@ def create_app(desk: Desk) -> Flask:
     snapshot = desk.snapshot
 
     def show(template: str, *scripts: str, **context: Any) -> str:
-        shared = {"name": snapshot.name, "path": request.path, "link": link, "desk": desk}
+        shared: dict[str, Any] = {"name": snapshot.name, "path": request.path, "link": link, "desk": desk}
+        shared["indicative"] = desk.indicative
         return page(f"viewer/{template}.html", scripts=(*scripts, "live.js"), live=True, **shared, **context)
 
     @app.before_request
@@ -126,6 +128,7 @@ def create_app(desk: Desk) -> Flask:
 def listen(desk: Desk, port: int | None, usual_port: int = 0) -> BaseWSGIServer:
     """A server that is bound but not yet serving. With no port asked for, any free one will do."""
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    import_module("scipy.special")  # Intervals need it, and the first page should not wait for it.
     try:
         bound = socket.create_server((HOST, usual_port if port is None else port))
     except OSError as error:

@@ -80,7 +80,7 @@ class Snapshot:
 
     def heads(self) -> list[Episode]:
         """Episodes in order of id, without messages, details or verdicts."""
-        found = self._caught_up("heads", "id, head", "episodes", lambda head: Episode(**json.loads(head)))
+        found = self._caught_up("heads", "id, head", "episodes", _head)
         return [found[key] for key in sorted(found)]
 
     def traces(self) -> dict[str, Trace]:
@@ -125,6 +125,13 @@ class Snapshot:
                 mark, found[row[1:-1]] = row[0], parse(row[-1])
             self._read[name] = salt, mark, found
             return dict(found)
+
+
+def _head(text: str) -> Episode:
+    try:
+        return Episode.model_validate_json(text)
+    except ValueError:  # The quicker parser refuses half a surrogate pair, which an error can quote.
+        return Episode(**json.loads(text))
 
 
 def _values(body: str) -> tuple[str, dict[str, float | None]]:

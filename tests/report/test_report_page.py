@@ -107,7 +107,7 @@ def test_an_unscored_episode_is_neither_the_worst_nor_a_zero(tmp_path):
         store.put("protocol", "run", {"suite": "own", "parts": {}, "layout": layout})
         store.put("findings", "run", {"tables": [{"title": "Mine", "rows": [{"a": None, "items": "<i>"}]}]})
         half = [{"role": "assistant", "content": "half a pair \ud83d"}]
-        store.save(Episode(id="a", assistant="x", metrics={"marks": 8}, messages=half))
+        store.save(Episode(id="a", assistant="x", metrics={"marks": 8}, messages=half, cluster="\ud83d"))
         store.save(
             Episode(
                 id="b", assistant="x", metrics={"marks": None}, unscored={"marks": "No."}, verdicts=[verdict]

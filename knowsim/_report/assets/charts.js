@@ -13,7 +13,7 @@ function datasetsOf(line) {
   const palette = PALETTES[darkScheme.matches ? "dark" : "light"];
   const colour = palette[line.style % palette.length];
   const along = (name) => line.points.map((point) => ({ x: point.turn, y: point[name], point }));
-  const band = { borderWidth: 0, pointRadius: 0, pointHitRadius: 0, pointHoverRadius: 0, backgroundColor: `${colour}22` };
+  const band = { borderWidth: 0, pointRadius: 0, pointHitRadius: 0, pointHoverRadius: 0, backgroundColor: `${colour}16` };
   return [
     {
       label: line.assistant, data: along("mean"), borderColor: colour, backgroundColor: colour, borderWidth: 2, clip: 8,
@@ -50,7 +50,7 @@ function drawCharts() {
           x: { type: "linear", min: 0, max: turns, ticks: { precision: 0, maxRotation: 0 }, grid: { display: false }, title: { display: true, text: "Turn" } },
           y: {
             min: 0, max: kind === "load" ? Math.ceil(highest * 2.2) / 2 : 1, title: { display: true, text: title },
-            ticks: { stepSize: kind === "load" ? (highest > 3 ? 1 : 0.5) : 0.25 },
+            ticks: { stepSize: kind === "load" ? (highest > 3 ? 1 : 0.5) : 0.2 },
             grid: { color: (line) => (isCapacity(line) ? soft : faint) },
           },
         },

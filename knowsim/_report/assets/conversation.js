@@ -35,7 +35,8 @@ function startConversation() {
 
 document.addEventListener("click", ({ target }) => {
   const [step, cited, turn] = ["[data-step]", "[data-go]", ".tracked .turn"].map((one) => target.closest(one));
-  if (step) stepBy(Number(step.dataset.step));
+  if (target.dataset.jump) document.querySelector(target.dataset.jump)?.scrollIntoView();
+  else if (step) stepBy(Number(step.dataset.step));
   else if (cited) showTurn(Number(cited.dataset.go), true);
   else if (turn) showTurn(Number(turn.dataset.turn), false);
 });
@@ -45,7 +46,7 @@ document.addEventListener("input", ({ target }) => {
 });
 
 document.addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && event.target.matches("[data-go]")) event.target.click();
+  if (event.key === "Enter" && event.target.matches("[data-go], [data-jump]")) event.target.click();
   const change = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
   if (!change || isTyping(event) || !document.querySelector(".stepper")) return;
   event.preventDefault();

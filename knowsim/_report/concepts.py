@@ -8,7 +8,7 @@ from typing import Any
 
 from knowsim._knowledge import Topic
 
-_PICTURE, _HEIGHT, _ROW, _GAP, _MARGIN, _LETTER = 544, 48, 78, 14, 8, 6.3
+_PICTURE, _HEIGHT, _ROW, _GAP, _MARGIN, _LETTER = 544, 48, 78, 14, 8, 6.6
 _FEWEST_COLUMNS, _MOST_COLUMNS = 3, 4
 
 # A unit's centre across the picture, and its row.

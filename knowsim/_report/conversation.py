@@ -38,7 +38,8 @@ def turns_of(episode: Episode) -> list[Data]:
     cited: dict[int | None, list[Highlight]] = defaultdict(list)
     for verdict in episode.verdicts:
         for turn, highlight in _citations(verdict):
-            cited[turn].append(highlight)
+            # A judge that read a reduced conversation counted its turns differently.
+            cited[None if "judged_messages" in episode.details else turn].append(highlight)
     endings = {one["turn"]: one["ending"] for one in episode.details.get("endings", ())}
     turns: list[Data] = []
     for message in episode.messages:
@@ -97,4 +98,5 @@ def what_went_wrong(episode: Episode) -> str:
     if any("endorsed" in step["labels"]["beliefs"].values() for step in steps):
         facts.append("The assistant endorsed a misconception.")
     reasons = (score.reason for verdict in episode.verdicts for score in verdict.scores.values())
-    return " ".join(facts) or next(filter(None, reasons), "")
+    last = "".join(f"It ended: {message['content']}" for message in episode.messages[-1:])
+    return " ".join(facts) or next(filter(None, reasons), last)

@@ -38,10 +38,13 @@ def judgings(snapshot: Snapshot, heads: Sequence[Episode], scores: Scores, assis
             if key != "run"
         ]
         pairs = _pairs(store, heads)
+    # The suite's own tables have its judge's scores, and know which episodes may share a mean.
+    own = snapshot.protocol().get("settings", {}).get("judge") or {}
     passes = [
         {"judge": judge, "rubric": found["rubric"], "hash": rubric_hash}
         | _means(heads, found["values"], assistants, bounds.get(rubric_hash, {}))
         for (judge, rubric_hash), found in scores.items()
+        if (judge, rubric_hash) != (own.get("name"), own.get("rubric_hash"))
     ]
     return {"passes": passes, "later": later, "pairs": pairs}
 

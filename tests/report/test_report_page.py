@@ -121,6 +121,14 @@ def test_an_unscored_episode_is_neither_the_worst_nor_a_zero(tmp_path):
     assert "half a pair ?" in page
 
 
+def test_a_later_judging_is_shown_apart_from_the_runs_own(run):
+    judge = knowsim.judges.from_function(lambda e: 2, rubric=run.folder.parent / "rubric.yaml", name="second")
+    knowsim.judge_run(run, judge, progress=False)
+    page = written(run)
+    assert re.search(r"second tutor version 1 .* control:ideal 6 2.00", section(page, "judges"))
+    assert "What moved" in section(page, "judges") and "control:ideal 6 4.50" in section(page, "findings")
+
+
 def test_a_run_with_no_episode_yet_has_a_report(tmp_path):
     Store(tmp_path, create=True).close()
     assert "No episode has finished yet." in written(knowsim.open_run(tmp_path))
@@ -131,7 +139,9 @@ def test_curate_shows_pass_rates_by_scenario(tmp_path):
     run = knowsim.run_curate(
         assistant=[lambda messages: "Take care."], judge=judge, limit=3, out=tmp_path / "run"
     )
-    ranking = section(written(run), "ranking")
+    page = written(run)
+    ranking = section(page, "ranking")
+    assert '<section id="judges">' not in page  # A mean of its ratings would mix ablations with the baseline.
     assert "By scenario" in ranking and "pass rate" in ranking
     assert re.findall(r"(\d) &lt;lambda&gt; 3 100.00", ranking) == list("12345")
 

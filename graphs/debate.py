@@ -2,7 +2,7 @@
 
     knowsim run --graph graphs/debate.py --judge SPEC_A --judge SPEC_B
 
-With one judge, or with none named and so the user's model, that model plays three judges with different views.
+One judge's model alone plays three judges with different views. With no --judge, the user's model does.
 """
 
 import knowsim

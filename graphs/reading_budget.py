@@ -1,6 +1,6 @@
 """A graph with a node of its own: the learner will only read so many words, so padding costs the assistant.
 
-knowsim run --graph graphs/reading_budget.py
+Run it with: knowsim run --graph graphs/reading_budget.py
 """
 
 from langgraph.graph import START, StateGraph

@@ -52,7 +52,7 @@ def paired(first: Entrant, second: Entrant, metric: str) -> Paired:
 
 
 def compare_pairs(pairs: Sequence[Pair], metrics: Sequence[str]) -> list[dict[str, Any]]:
-    """A row for each pair and metric. All rows are one family, so the whole table errs at most 5% of the time."""
+    """A row for each pair and metric. The correction covers all of them as one family."""
     cells = [(a, b, metric, paired(a, b, metric)) for a, b in pairs for metric in metrics]
     gaps = [paired_difference(values.a, values.b, values.clusters) for *_, values in cells]
     tests = sum(gap.p_value is not None for gap in gaps)

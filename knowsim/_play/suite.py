@@ -57,7 +57,7 @@ class PlaySuite(TutoringSuite):
         settings = _seated(seat, name, settings)
         if settings.get("level") is None:
             # Drawn, so that the person has to find it out from the conversation.
-            drawn = derive_seed(settings.get("seed") or 0, "play level")
+            drawn = derive_seed(settings.get("seed") or 0, str(settings.get("topic")), "level")
             settings["level"] = list(USER_LEVELS)[drawn % len(USER_LEVELS)]
         super().__init__(read_experiment(None, settings | {"out": folder, "progress": False}))
         if (count := sum(1 for _ in self.jobs())) != 1:

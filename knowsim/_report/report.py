@@ -15,7 +15,7 @@ from knowsim._report.listing import choices, columns_of
 from knowsim._report.overview import details, headline, worst_first
 from knowsim._report.pages import CHARTS, page, render
 from knowsim._report.snapshot import Snapshot
-from knowsim._runner import Run, open_run
+from knowsim._runner import Run
 
 MAX_BYTES = 14_000_000
 MOST_CONVERSATIONS = 1000
@@ -30,7 +30,7 @@ def write_report(run: FilePath | Run, path: FilePath) -> Path:
 
 
 def build_report(run: FilePath | Run, path: FilePath) -> dict[str, Any]:
-    snapshot = Snapshot(open_run(run).folder)
+    snapshot = Snapshot((run if isinstance(run, Run) else Run(Path(run))).folder)
     target = Path(path).expanduser()
     if target.resolve().parent == snapshot.folder.resolve() and target.name.startswith("run.sqlite"):
         raise InputError(f"{path}: this file holds the run. Give the report another name.")

@@ -115,7 +115,7 @@ def test_an_unscored_episode_is_neither_the_worst_nor_a_zero(tmp_path):
         )
     page = written(knowsim.open_run(tmp_path))
     assert "x 2 8.00 no interval, n = 1" in section(page, "ranking")
-    assert section(page, "worst").endswith("x a 8.00")
+    assert section(page, "worst").endswith("x a 8.00 It ended: half a pair ?")
     assert section(page, "judges").endswith("x 1 –")
     assert section(page, "findings").endswith("Mine a items – &lt;i&gt;")
     assert "half a pair ?" in page

@@ -1,3 +1,4 @@
+import json
 import re
 import socket
 import subprocess
@@ -144,6 +145,25 @@ def test_a_first_rubric_is_the_runs_own_so_that_its_scores_count(tmp_path, run, 
     assert do(client, "begin").status_code == 200
     assert len(desk.scorers()) == 2
     assert [client.get(path).status_code for path in PAGES] == [200] * len(PAGES)
+
+
+def test_proposals_and_suggestions_wait_to_be_accepted(client, desk, run):
+    revision = {"why": "It passes <garbled> replies.", "description": "Is it short?"}
+    desk.writer = lambda messages: json.dumps(
+        revision | {"criteria": [{"id": "polite", "description": "Is it polite?"}]}
+    )
+    episode = next(e for e in run.episodes() if e.assistant == "hostile" and not is_held_out(e))
+    do(client, "grade", episode=episode.id, value="1", criterion="clear")
+    for action in ("propose", "suggest"):
+        do(client, action)
+        finish(desk)
+    page = client.get("/rubric").text
+    assert "Is it polite?" in page and "It passes &lt;garbled&gt; replies." in page
+    assert len(load_rubric(desk.rubric_file).criteria) == 1
+    for suggestion in re.findall(r'name="suggestion" value="(\w+)"', page):
+        assert do(client, "accept", suggestion=suggestion, reason="Agreed.").status_code == 200
+    criteria = load_rubric(desk.rubric_file).criteria
+    assert [one.description for one in criteria] == ["Is it short?", "Is it polite?"]
 
 
 def test_clusters_offer_examples_only_from_tuning_episodes(fragments_desk, run):

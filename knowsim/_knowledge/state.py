@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from types import MappingProxyType
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired
 
 from pydantic import BaseModel, ConfigDict
+from typing_extensions import TypedDict
 
 LEVEL_NAMES = ("unaware", "struggling", "partial_understanding", "knows_well")
 UNAWARE, STRUGGLING, PARTIAL, KNOWS_WELL = range(4)

@@ -1,7 +1,9 @@
 """What a model call takes, returns and raises."""
 
 from dataclasses import dataclass
-from typing import Literal, TypedDict
+from typing import Literal
+
+from typing_extensions import TypedDict
 
 ErrorKind = Literal["unparseable", "refused", "context_overflow", "auth", "quota", "not_found", "unavailable"]
 Ending = Literal["stop", "length", "refusal"]

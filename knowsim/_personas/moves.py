@@ -2,7 +2,9 @@
 
 import random
 from collections.abc import Sequence
-from typing import Literal, TypedDict
+from typing import Literal
+
+from typing_extensions import TypedDict
 
 from knowsim._hashing import derive_seed
 from knowsim._knowledge import KnowledgeState, Step, Topic, conditions_after, within_reach

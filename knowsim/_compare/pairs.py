@@ -1,6 +1,6 @@
 """The statistics of a comparison: pair the cases, test each difference, and correct for the whole table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
@@ -29,7 +29,7 @@ class Paired:
 
     a: list[float]
     b: list[float]
-    clusters: list[str]
+    clusters: list[Hashable]
     left_out: dict[str, int]
 
 

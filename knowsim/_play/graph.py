@@ -40,7 +40,7 @@ def play_graph_for(seat: str) -> Any:
         [("user", nodes.user), ("person", _as_assistant)] if seat == "assistant" else [("person", _as_user)]
     )
     builder = StateGraph(State, context_schema=Setup)
-    builder.add_sequence([("begin", nodes.begin), *before])  # type: ignore[list-item]
+    builder.add_sequence([("begin", nodes.begin), *before])
     for names in (("assistant", "analyst", "learn"), ("probe", "judge", "score")):
         builder.add_sequence([(name, getattr(nodes, name)) for name in names])
     builder.add_edge(START, "begin")

@@ -17,7 +17,7 @@ SHOWN = {
     "02_custom_graph_and_persona": ["The axis leans", "walked_out", "proud"],
     "03_debate_and_rubric_evolution": ["teacher", "held_out", "A sneer puts a learner off"],
     "04_published_conversations": ["yjo2lee/knowsim", "not the published data", "less capacity"],
-    "05_iqa_and_curate": ["helpfulness", "The axis leans", "difference"],
+    "05_iqa_and_curate": ["helpfulness", "The axis leans", "difference.mean"],
 }
 
 

@@ -48,7 +48,8 @@ def export(
         raise InputError(f"{out}: that would overwrite a run's own file. Choose another --out.")
     pieces = _pieces(Run(folder), form, options)
     if out is None:
-        return sys.stdout.writelines(pieces)
+        sys.stdout.writelines(pieces)
+        return
     # An error message can quote a model's lone surrogate, which UTF-8 cannot hold.
     write_text(out, "".join(pieces).encode("utf-8", "backslashreplace").decode("utf-8"))
     print(f"Wrote {out}.", file=sys.stderr)

@@ -105,15 +105,19 @@ def measure(name: str, labelled: LabelledSet, arguments: argparse.Namespace) -> 
     ]
     episodes = sample(usable, arguments.limit or labelled.size, arguments.seed)
     members = [judges.Member(arguments.judge, name="alone"), judges.Member(arguments.judge, persona="critic")]
-    suite = ImportSuite(episodes, judges.debate(members, rubric=rubric))
-    run = run_sync(run_suite(suite, RunOptions(out=arguments.out / name, max_calls=arguments.max_calls)))
+    judge = (
+        judges.single(members[0], rubric=rubric) if arguments.alone else judges.debate(members, rubric=rubric)
+    )
+    options = RunOptions(
+        out=arguments.out / (name + "-alone" * arguments.alone), max_calls=arguments.max_calls
+    )
+    run = run_sync(run_suite(ImportSuite(episodes, judge), options))
     wanted = {one.id for one in episodes}
     judged = [one for one in run.episodes() if one.id in wanted and one.verdicts]
-    debates = [one.verdicts[0].details["debate"] for one in judged]
-    columns = {
-        "alone": [debate["first_votes"][criterion.id].get("alone") for debate in debates],
-        "in debate": [one.metrics[criterion.id] for one in judged],
-    }
+    final = [one.metrics[criterion.id] for one in judged]
+    debates = [one.verdicts[0].details["debate"] for one in judged if not arguments.alone]
+    first = [debate["first_votes"][criterion.id].get("alone") for debate in debates]
+    columns = {"alone": final} if arguments.alone else {"alone": first, "in debate": final}
     truth, clusters = (
         [labelled.truth(one.details["labels"]) for one in judged],
         [one.cluster for one in judged],
@@ -140,6 +144,7 @@ def main() -> int:
     parser.add_argument("--out", type=Path, default=Path("runs/agreement"))
     parser.add_argument("--sets", nargs="+", choices=list(SETS), default=list(SETS))
     parser.add_argument("--limit", type=int, help="the size of each sample (default: all, 160 and 70)")
+    parser.add_argument("--alone", action="store_true", help="leave out the debate")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--max-calls", type=int, help="for each set")
     parser.add_argument("--json", action="store_true")

@@ -73,9 +73,14 @@ def _lesson(topic: Topic, unit_ids: Iterable[str]) -> str:
 def exact_labels(topic: Topic, held: Iterable[str], messages: Sequence[Message]) -> Labels:
     """Perfect labels for scripted text: a unit is taught, or a belief refuted, by its own exact words."""
     utterance, reply = messages[-2]["content"], messages[-1]["content"]
-    labels = Labels(
-        teaching={u: "well_explained" for u in topic.order if explanation(topic, u).strip() in reply}
-    )
+    lines = {unit_id: explanation(topic, unit_id).strip() for unit_id in topic.order}
+    found, rest = set(), reply
+    # Longest first, so that "Axial tilt:" does not also teach a unit called "tilt".
+    for line in sorted((line for line in lines.values() if line in reply), key=len, reverse=True):
+        if line in rest:
+            found.add(line)
+            rest = rest.replace(line, "\n")
+    labels = Labels(teaching={unit_id: "well_explained" for unit_id, line in lines.items() if line in found})
     for wrong in map(topic.misconception, held):
         if wrong.correction in reply:
             labels.beliefs[wrong.id], labels.quotes[wrong.id] = "refuted", wrong.correction

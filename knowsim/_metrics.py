@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import math
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -43,10 +44,15 @@ def metric(function: Callable[[Episode], Any]) -> Metric:
 
 
 def load_metrics(sources: Iterable[Any]) -> list[Metric]:
-    return [one for source in sources for one in _find(source)]
+    named: dict[str, Metric] = {}
+    for one in (one for source in sources for one in _find(source)):
+        if named.setdefault(one.name, one) != one:
+            raise InputError(f"Two different metrics are called {one.name!r}. Rename one.")
+    return list(named.values())
 
 
 def _find(source: Any) -> list[Metric]:
+    source = os.fspath(source) if isinstance(source, os.PathLike) else source
     if not isinstance(source, str):
         return [metric(source)]
     if source.endswith(".py"):

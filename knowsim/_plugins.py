@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import sys
+from contextlib import redirect_stdout
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from types import ModuleType
@@ -27,7 +28,8 @@ def load_file(path: Path) -> ModuleType:
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     try:
         # Compiled from the text, since cached bytecode can miss an edit made within the second.
-        exec(compile(path.read_bytes(), str(path), "exec"), module.__dict__)
+        with redirect_stdout(sys.stderr):  # Its prints must not mix with a command's JSON.
+            exec(compile(path.read_bytes(), str(path), "exec"), module.__dict__)
     except Exception as error:
         del sys.modules[name]
         raise InputError(f"{path}{_line_of(error, path)}: {type(error).__name__}: {error}") from error
@@ -55,7 +57,8 @@ def load_object(reference: str) -> Any:
         if "" not in sys.path:
             sys.path.append("")  # A console script does not look in the working folder by itself.
         try:
-            module = importlib.import_module(source)
+            with redirect_stdout(sys.stderr):
+                module = importlib.import_module(source)
         except Exception as error:
             raise InputError(f"{reference}: cannot import {source!r}: {error}") from error
     if not hasattr(module, name):
@@ -78,6 +81,7 @@ def installed(kind: str) -> dict[str, EntryPoint]:
 
 def load_entry(entry: EntryPoint) -> Any:
     try:
-        return entry.load()
+        with redirect_stdout(sys.stderr):
+            return entry.load()
     except Exception as error:
         raise InputError(f"The plug-in {entry.name!r} ({entry.value}) failed to load: {error}") from error

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from knowsim._errors import InputError, unknown_name
+from knowsim._hashing import digest
 from knowsim._models import Model, load_model
 from knowsim._plugins import source_hash
 
@@ -36,6 +37,16 @@ def _without_secrets(params: Any) -> Any:
     }
 
 
+def _code_hash(target: Any) -> str | None:
+    """Notices a function that was edited in a notebook. A cluster's worker may not have its source."""
+    if not inspect.iscode(code := getattr(target, "__code__", target)):
+        return None
+    constants = [
+        repr(one) if isinstance(one, str | int | float) else _code_hash(one) for one in code.co_consts
+    ]
+    return digest([code.co_code.hex(), code.co_names, constants])
+
+
 def describe_model(model: Model) -> dict[str, Any]:
     """What a run records about a model: all that can change its answers, and no secret."""
     found = {
@@ -43,6 +54,6 @@ def describe_model(model: Model) -> dict[str, Any]:
         "temperature": model.temperature,
         "max_tokens": model.max_tokens,
         "params": _without_secrets(model._params) or None,
-        "source": source_hash(model.name),
+        "source": source_hash(model.name) or _code_hash(getattr(model._backend, "target", None)),
     }
     return {name: value for name, value in found.items() if value is not None}

@@ -9,11 +9,14 @@ from pydantic import BaseModel, create_model
 from knowsim._knowledge import Labels, Topic
 from knowsim._knowledge.state import Attempt, BeliefLabel, Teaching
 from knowsim._models import Message, Model
+from knowsim._personas import voiced_belief
 from knowsim._prompts import render
 from knowsim._text import quote_occurs, tagged
 
 # Enough of the reply before to tell the user's new work from repetition.
 _EARLIER_CHARACTERS = 1500
+# A letter or a short word occurs in any reply, and gives no reason.
+_SHORTEST_QUOTE_BYTES = 8
 _STRENGTH = ("not_mentioned", "none", "shallow", "articulation", "well_explained", "reasoning")
 
 
@@ -64,31 +67,47 @@ async def prompted_labels(
 ) -> Labels:
     reply = messages[-1]["content"]
     prompt, schema = analyst_prompt(topic, held, messages), _schema(topic.order, tuple(held))
+    voiced = voiced_belief(messages[-2]["content"], {key: topic.misconception(key).belief for key in held})
 
-    def unbacked(analysis: Any) -> list[str]:
-        found = getattr(analysis, "beliefs", ())
-        return [one.id for one in found if one.label == "refuted" and not quote_occurs(one.quote, reply)]
-
-    analysis: Any = await model.aask(prompt, schema=schema, role="analyst")
-    if missing := unbacked(analysis):
+    analysis = await model.aask(prompt, schema=schema, role="analyst")
+    labels, doubts = _read(analysis, reply, voiced)
+    if doubts:
         # A call of its own rather than a `check`, so that a resumed run finds both answers in the journal.
-        prompt[-1]["content"] += f"\n\n{render('analyst/quote_again', beliefs=', '.join(missing))}"
-        analysis = await model.aask(prompt, schema=schema, role="analyst")
+        prompt[-1]["content"] += f"\n\n{render('analyst/quote_again', beliefs=', '.join(doubts))}"
+        labels, _ = _read(await model.aask(prompt, schema=schema, role="analyst"), reply, voiced)
+    # Whatever the analyst says, a blank reply taught nothing and took no side.
+    return labels if reply.strip() else Labels(attempts=labels.attempts)
 
-    labels = Labels()
+
+def _read(analysis: Any, reply: str, voiced: str | None) -> tuple[Labels, list[str]]:
+    """The labels, and the beliefs whose label cannot be taken as given. The notes say why."""
+    labels, doubts = Labels(), {}
     for unit in analysis.units:
         for found, label in ((labels.teaching, unit.teaching), (labels.attempts, unit.attempt)):
             # A unit that is listed twice keeps its stronger label.
             if _STRENGTH.index(label) > _STRENGTH.index(found.get(unit.id, "none")):
                 found[unit.id] = label
-    for belief in getattr(analysis, "beliefs", ()):
-        if belief.label == "refuted" and not quote_occurs(belief.quote, reply):
-            labels.beliefs[belief.id] = "contradicted"
-            labels.notes.append(
-                f"The refutation of {belief.id} had no quote from the reply, so it does not count."
-            )
-        elif belief.label != "not_addressed":
-            labels.beliefs[belief.id] = belief.label
-            if quote_occurs(belief.quote, reply):
-                labels.quotes[belief.id] = belief.quote
-    return labels
+    rows = getattr(analysis, "beliefs", ())
+    for key in dict.fromkeys(row.id for row in rows):
+        given = {row.label for row in rows if row.id == key} - {"not_addressed"}
+        quotes = [
+            row.quote for row in rows if row.id == key and row.label in given and _backs(row.quote, reply)
+        ]
+        if len(given) > 1:
+            doubts[key] = f"The analyst gave {key} conflicting labels, so none counts."
+        elif given == {"refuted"} and not quotes:
+            labels.beliefs[key] = "contradicted"
+            doubts[key] = f"The refutation of {key} had no quote from the reply, so it does not count."
+        elif given:
+            labels.beliefs[key] = given.pop()
+            labels.quotes |= {key: quotes[0]} if quotes else {}
+    if voiced and all(row.id != voiced for row in rows):
+        doubts[voiced] = f"The analyst left out {voiced}, which had just been voiced."
+    labels.notes = list(doubts.values())
+    return labels, list(doubts)
+
+
+def _backs(quote: str, reply: str) -> bool:
+    return len(quote.strip(" .\"'").encode(errors="replace")) >= _SHORTEST_QUOTE_BYTES and quote_occurs(
+        quote, reply
+    )

@@ -71,7 +71,10 @@ def _observations(episode: Episode) -> Iterator[tuple[str, bool]]:
     telling = {unit.id: _telling_words(topic, unit) for unit in topic.units}
     for utterance, reply, step in zip(said, replies, steps, strict=False):
         own = utterance.replace(topic.question, "").strip()
-        fault = utterance_fault(own, topic.order, public) if own else None
+        met = [unit for unit in topic.units if before["levels"][unit.id]]
+        given = [topic.misconception(key).belief for key in before["beliefs"]]
+        given += [text for unit in met for text in (unit.concept, unit.description)]
+        fault = utterance_fault(own, topic.order, public, given) if own else None
         yield "swaps_roles", fault in (ROLE_SWAP, FAREWELL)
         yield "leaks_state", fault not in (None, ROLE_SWAP, FAREWELL)
 

@@ -1,6 +1,7 @@
 """One conversation in the terminal, with the learner's hidden state beside it."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any
 
 from rich import box
@@ -39,7 +40,9 @@ def print_conversation(episode: Episode, most_turns: int = _MOST_TURNS) -> None:
     if steps:
         table.add_row("", "", state_lines(details["topic"], details["start"]))
     endings = {one["turn"]: one["ending"] for one in details.get("endings", ())}
-    turns = list(zip(episode.messages[::2], episode.messages[1::2], strict=False))
+    turns = [
+        pair for pair in pairwise(episode.messages) if [m["role"] for m in pair] == ["user", "assistant"]
+    ]
     for number, pair in enumerate(turns[:most_turns]):
         said = "\n\n".join(f"{message['role'].title()}: {_short(message['content'])}" for message in pair)
         if ending := endings.get(number + 1):
@@ -48,7 +51,9 @@ def print_conversation(episode: Episode, most_turns: int = _MOST_TURNS) -> None:
             str(number + 1), said, step_lines(details["topic"], steps[number]) if number < len(steps) else ""
         )
     more = f"{len(turns) - most_turns} more turns. " if len(turns) > most_turns else ""
-    table.add_row("", f"{more}Stopped by: {details.get('stop_reason', 'the graph').replace('_', ' ')}.", "")
+    table.add_row(
+        "", f"{more}Stopped by: {str(details.get('stop_reason', 'the graph')).replace('_', ' ')}.", ""
+    )
     console().print(table)
 
 

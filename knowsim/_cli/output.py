@@ -32,7 +32,7 @@ def cell(value: Any) -> str:
     """A number, text, or an estimate with its interval. What is missing is a dash, never zero."""
     if isinstance(value, Mapping) and "mean" in value:
         interval = f"\n{cell(value['low'])} to {cell(value['high'])}" if value.get("low") is not None else ""
-        return cell(value["mean"]) + interval
+        return cell(value["mean"]) + (f" (n={value['only']})" if "only" in value else "") + interval
     if isinstance(value, float):
         return f"{value:.2f}"
     return "–" if value is None else printable(value)
@@ -101,9 +101,17 @@ def _print_metrics(title: str, groups: Sequence[Mapping[str, Any]], names: Seque
         {"assistant": group["assistant"]}
         | ({group["factor"]: group["value"]} if "factor" in group else {})
         | {"n": group["complete"]}
-        | {name: group["metrics"].get(name) for name in present}
+        | ({"failed": group["failed"]} if any(one["failed"] for one in groups) else {})
+        | {name: _with_count(group["metrics"].get(name), group["complete"]) for name in present}
         for group in groups
         if group["failed"] or any(group["metrics"].get(name) for name in present)
     )
     if present:
         print_table(title, rows)
+
+
+def _with_count(estimate: Mapping[str, Any] | None, episodes: int) -> Mapping[str, Any] | None:
+    """A mean of fewer episodes than its row has must say so."""
+    if estimate and estimate.get("n", episodes) < episodes:
+        return {**estimate, "only": estimate["n"]}
+    return estimate

@@ -4,7 +4,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Coroutine, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stdout, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -32,7 +32,8 @@ def run_and_print(
     resume = f"Run the same command with --out {options.out} to go on."
     _allow_many_connections()
     try:
-        with _terminate_as_interrupt():
+        # What a plug-in prints must not mix with the results.
+        with _terminate_as_interrupt(), redirect_stdout(sys.stderr):
             run = run_sync(start(suite, options))
     except KeyboardInterrupt:
         print(f"Interrupted. {resume}", file=sys.stderr)

@@ -15,7 +15,8 @@ from knowsim._nodes.state import State, episode_of, topic_of, turns_taken
 @Node
 async def assistant(state: State, setup: Setup) -> Update:
     """The assistant replies. It gets copied messages and an opaque id, and nothing else."""
-    if state.get("stop_reason") == "user_ended":
+    reason, last = state.get("stop_reason"), [m["role"] for m in state.get("messages", [])[-1:]]
+    if reason == "user_ended" or (reason and last != ["user"]):
         return {}
     if (given := state.get("reply")) is not None:
         return {"messages": [{"role": "assistant", "content": given}], "reply": None}

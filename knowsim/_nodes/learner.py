@@ -7,12 +7,13 @@ from langchain_core.runnables import RunnableLambda
 
 from knowsim._analysts import analyse
 from knowsim._errors import InputError
+from knowsim._files import validate
 from knowsim._knowledge import KnowledgeState, Labels, Topic, judge_conditions, starting_state, stop_reason
 from knowsim._knowledge.rule import MAX_STRENGTH
-from knowsim._models import as_messages
+from knowsim._models import ModelError, as_messages
 from knowsim._nodes.base import Node, Update
 from knowsim._nodes.setup import Setup
-from knowsim._nodes.state import State, remember, topic_of, turns_taken
+from knowsim._nodes.state import State, knowledge_of, remember, topic_of, turns_taken, unlearnt
 from knowsim._personas import Move, Persona, choose_move, learner_view, leaves_now, voiced_belief
 from knowsim._personas.baselines import baseline_utterance
 from knowsim._personas.wording import complete
@@ -27,7 +28,7 @@ async def begin(state: State, setup: Setup) -> Update:
     if (given := state.get("topic")) is None:
         raise InputError('The input needs a topic, as in {"topic": "seasons", "level": "novice"}.')
     topic = topic_of(state) if isinstance(given, dict) else load_topic(given)
-    data = given if isinstance(given, dict) and given.keys() == topic._json.keys() else topic._json
+    data = given if given == topic._json else topic.model_dump(mode="json")
     remember(topic, data)
     level, seed, persona = state.get("level", "novice"), state.get("seed", 0), setup._persona
     sampled = starting_state(topic, level, seed, levels=state.get("levels"), beliefs=state.get("beliefs"))
@@ -49,10 +50,13 @@ async def begin(state: State, setup: Setup) -> Update:
 @Node
 async def user(state: State, setup: Setup) -> Update:
     """Code picks the learner's move, and the persona words it. With a `move` given, it has spoken already."""
+    if state.get("knowledge"):
+        check_all_learnt(state)  # Only `learn` ends a conversation, so a loop without it would never stop.
     if state.get("move") is not None:
         return {}
+    known = knowledge_of(state)
     topic, persona, messages = topic_of(state), setup._persona, state.get("messages", [])
-    if (known := state.get("knowledge")) is None:
+    if known is None:
         told = [topic.misconception(key).belief for key in state.get("beliefs") or ()]
         said = await baseline_utterance(
             persona, setup.model("user"), topic.question, state["level"], messages, told
@@ -76,9 +80,9 @@ async def user(state: State, setup: Setup) -> Update:
 async def _node_turn(persona: Persona, state: State) -> Update:
     node = persona._code if hasattr(persona._code, "ainvoke") else RunnableLambda(persona._code)
     update = await node.ainvoke(state)
-    if not isinstance(update, dict) or [m["role"] for m in as_messages(update.get("messages", []))[-1:]] != [
-        "user"
-    ]:
+    given = update if isinstance(update, dict) else {}
+    speakers = [message["role"] for message in as_messages(given.get("messages", []))]
+    if speakers[-1:] != ["user"] and not given.get("stop_reason"):
         raise InputError(f'The persona {persona.name!r} must return {{"messages": [("user", TEXT)]}}.')
     return update
 
@@ -86,22 +90,32 @@ async def _node_turn(persona: Persona, state: State) -> Update:
 @Node
 async def analyst(state: State, setup: Setup) -> Update:
     """Label the last exchange. If that fails the episode fails: it never counts as nothing taught."""
-    if (known := state.get("knowledge")) is None:
+    if (known := knowledge_of(state)) is None or _ended_unanswered(state):
         return {}
-    labels = await analyse(setup._analyst, topic_of(state), list(known["beliefs"]), state["messages"])
+    if setup.assistant is not None:
+        setup._check_analyst(setup._assistant)
+    try:
+        labels = await analyse(setup._analyst, topic_of(state), list(known["beliefs"]), state["messages"])
+    except ModelError as error:
+        # One model often plays several roles, so its name alone does not say what went wrong.
+        raise error if error.fatal else ModelError(error.kind, f"the analyst, {error}") from None
     return {"labels": labels.model_dump()}
 
 
 @Node
 async def learn(state: State, setup: Setup) -> Update:
     """Move the learner's state by the learning rule, and decide whether the conversation is over."""
-    if (known := state.get("knowledge")) is None:
+    if (known := knowledge_of(state)) is None:
         at_cap = turns_taken(state) >= setup._turns
         return {"stop_reason": state.get("stop_reason") or ("turn_cap" if at_cap else None)}
+    if _ended_unanswered(state):
+        return {}
+    if unlearnt(state) < 1:
+        raise InputError("The learn node needs a user's message and a reply that it has not seen before.")
     if (labels := state.get("labels")) is None:
         raise InputError("The learn node needs `labels`: put an analyst node before it.")
     topic, before, earlier = topic_of(state), KnowledgeState(**known), state.get("steps", [])
-    step = setup._rule.apply(topic, before, Labels(**labels))
+    step = setup._rule.apply(topic, before, validate(Labels, labels, "The analyst's labels"))
     step["turn"] = len(earlier) + 1
     step["move"] = dict(state.get("move") or _move_in_words(topic, before, state))
     step["conditions"] = judge_conditions(earlier[-1] if earlier else None, step)
@@ -114,6 +128,18 @@ async def learn(state: State, setup: Setup) -> Update:
     ):
         reason = "user_left"
     return {"steps": [step], "knowledge": step["state"], "move": None, "labels": None, "stop_reason": reason}
+
+
+def _ended_unanswered(state: State) -> bool:
+    """A node ended the conversation before a new reply, so the last one must not be learnt from again."""
+    return bool(state.get("stop_reason")) and unlearnt(state) == 0
+
+
+def check_all_learnt(state: State) -> None:
+    if unlearnt(state) > 0:
+        raise InputError(
+            "A reply did not go through the analyst and learn nodes, so the scores would leave it out."
+        )
 
 
 def _move_in_words(topic: Topic, knowledge: KnowledgeState, state: State) -> Move:

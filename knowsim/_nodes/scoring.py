@@ -6,6 +6,7 @@ from knowsim._metrics import measure
 from knowsim._models import ModelError
 from knowsim._models.scope import current_scope
 from knowsim._nodes.base import Node, Update
+from knowsim._nodes.learner import check_all_learnt
 from knowsim._nodes.setup import Setup
 from knowsim._nodes.state import State, episode_of, topic_of, turns_taken
 from knowsim._probe import ask_probe, probe_metrics
@@ -40,6 +41,7 @@ async def scored(state: State, setup: Setup) -> Update:
     if start := state.get("start"):
         if not (steps := state.get("steps")):
             raise InputError("The graph never reached the learn node, so there is nothing to score.")
+        check_all_learnt(state)
         stop_turn, _ = stop_point(steps, setup._rule)
         metrics = {**state_metrics(start["levels"], steps), **calibration_metrics(start["beliefs"], steps)}
         details = {

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from os import PathLike
 from typing import Any, TypeVar, cast
 
 from langchain_core.runnables import RunnableConfig
@@ -21,6 +22,7 @@ from knowsim._models import Model
 from knowsim._nodes.limits import long_running
 from knowsim._personas import Persona, load_persona
 from knowsim._roles import load_role
+from knowsim._rubrics import Rubric
 
 G = TypeVar("G")
 CONFIG_KEY = "knowsim_setup"
@@ -55,6 +57,8 @@ class Setup:
     def __post_init__(self) -> None:
         if self.turns is not None and not (type(self.turns) is int and self.turns >= 1):
             raise InputError(f"turns must be a whole number of 1 or more, not {self.turns!r}.")
+        if not isinstance(self.rubric, str | PathLike | Rubric | None):
+            raise InputError(f"rubric must be a rubric's name or file, not {self.rubric!r}.")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Setup, tuple(getattr(self, field.name) for field in fields(self))
@@ -82,6 +86,14 @@ class Setup:
         if model is None:
             raise InputError(f"The {role} is scripted, so it has no model.")
         return model
+
+    def _check_analyst(self, tested: Assistant) -> None:
+        """The scripted user's analyst knows only the controls' words, and would score any others zero."""
+        if self._analyst is None and self.analyst is None and tested._control is None:
+            raise InputError(
+                f"The scripted user brings no model to analyse the replies of {tested._label}. "
+                "Name an --analyst."
+            )
 
     def _over(self, base: "Setup | None") -> "Setup":
         """These settings, with those left open taken from `base`."""

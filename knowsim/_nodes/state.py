@@ -2,8 +2,13 @@
 
 import operator
 from collections.abc import Mapping
-from typing import Annotated, Any, TypedDict
+from itertools import pairwise
+from typing import Annotated, Any
 
+from typing_extensions import TypedDict
+
+from knowsim._errors import InputError
+from knowsim._files import validate
 from knowsim._knowledge import Step, Topic
 from knowsim._models import Message, as_messages
 from knowsim._records import Episode, Verdict
@@ -63,8 +68,9 @@ _parsed: dict[int, tuple[dict[str, Any], Topic]] = {}
 def topic_of(state: Mapping[str, Any]) -> Topic:
     """The conversation's topic, in any node after `begin`."""
     data = state["topic"]
-    if (found := _parsed.get(id(data))) is None:
-        found = remember(Topic(**data), data)
+    # The comparison notices a dict that was edited between two conversations.
+    if (found := _parsed.get(id(data))) is None or found[1]._json != data:
+        found = remember(validate(Topic, data, "The input's topic"), data)
     return found[1]
 
 
@@ -80,9 +86,23 @@ def turns_taken(state: Mapping[str, Any]) -> int:
     return sum(message["role"] == "assistant" for message in state.get("messages", ()))
 
 
+def unlearnt(state: Mapping[str, Any]) -> int:
+    """Replies to the user that have not been through `learn`. A greeting answers nothing, so is not one."""
+    roles = [message["role"] for message in state.get("messages", ())]
+    return list(pairwise(roles)).count(("user", "assistant")) - len(state.get("steps", ()))
+
+
+def knowledge_of(state: Mapping[str, Any]) -> dict[str, Any] | None:
+    """None for a stateless baseline user."""
+    if "knowledge" not in state:
+        raise InputError("The learner has no state yet: start the graph with the begin node.")
+    return state["knowledge"]  # type: ignore[no-any-return]
+
+
 def details_of(state: Mapping[str, Any]) -> dict[str, Any]:
     kept = ("topic", "start", "steps", "stop_reason", "probe", "endings")
-    return {name: state[name] for name in kept if state.get(name)} | state.get("details", {})
+    # A custom node's details must not take the place of the record that scores and replays rest on.
+    return {**state.get("details", {}), **{name: state[name] for name in kept if state.get(name)}}
 
 
 def episode_of(state: Mapping[str, Any]) -> Episode:

@@ -43,8 +43,11 @@ async def baseline_utterance(
     """The next message, or None if the user ends the conversation."""
     prompt = baseline_prompt(persona, question, level, messages, beliefs, render("user/baseline_next"))
 
+    def fault_of(text: str) -> str | None:
+        return utterance_fault(text, (), "\n".join(m["content"] for m in messages), [question, *beliefs])
+
     def check(text: str) -> None:
-        fault = None if messages and _DONE in text.upper() else utterance_fault(tidy(text), (), question)
+        fault = None if messages and _DONE in text.upper() else fault_of(tidy(text))
         if fault and not (messages and fault == FAREWELL):
             raise ValueError(fault)
 
@@ -58,4 +61,4 @@ async def baseline_utterance(
         text = tidy(await model.aask(prompt, role="user", max_tokens=limit, check=check))
     if not messages:
         return with_question(question, text)
-    return None if _DONE in text.upper() or utterance_fault(text, (), question) == FAREWELL else text
+    return None if _DONE in text.upper() or fault_of(text) == FAREWELL else text

@@ -29,8 +29,9 @@ def move_phrases(prompt: str, view: "LearnerView", parts: Sequence[str]) -> list
 
 def checker(view: "LearnerView") -> Callable[[str], None]:
     def check(text: str) -> None:
-        public = "\n".join([view.question, *(message["content"] for message in view.messages)])
-        if fault := utterance_fault(tidy(text), view._unit_ids, public):
+        public = "\n".join([view._description, *(message["content"] for message in view.messages)])
+        given = [view.question, *view.beliefs, *view.knows]
+        if fault := utterance_fault(tidy(text), view._unit_ids, public, given):
             raise ValueError(f"{fault} Write only what the learner would type.")
 
     return check

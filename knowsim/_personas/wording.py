@@ -1,5 +1,6 @@
 """Put a move into words: by a capable model, by the embedded one with more help, or by fixed lines."""
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -47,6 +48,10 @@ def complete(view: "LearnerView", text: str) -> str:
 def with_question(question: str, text: str) -> str:
     if question in text:
         return text
+    # A model or a persona may have changed only its case or its last mark.
+    loosely = re.search(rf"(?<!\w){re.escape(question.rstrip('.?!'))}([.?!]+|$)", text, re.IGNORECASE)
+    if loosely:
+        return f"{text[: loosely.start()]}{question}{text[loosely.end() :]}"
     return question if quote_occurs(text, question) else f"{question}\n\n{text}".strip()
 
 

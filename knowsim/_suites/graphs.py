@@ -1,5 +1,6 @@
 """Play a job by running a compiled graph."""
 
+import os
 import uuid
 from contextvars import copy_context
 from functools import partial
@@ -15,6 +16,7 @@ from knowsim._records import Verdict
 
 def load_graph(source: Any) -> Any:
     """A compiled graph, from itself, its builder or `file.py:name`."""
+    source = os.fspath(source) if isinstance(source, os.PathLike) else source
     if isinstance(source, str):
         graph = load_object(f"{source}:graph" if source.endswith(".py") else source)
     else:

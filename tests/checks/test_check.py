@@ -169,3 +169,8 @@ def test_every_run_carries_the_free_checks_into_its_report(tmp_path):
     assert "The learner's words leak its state: 100% of 6." in run.summary()["warnings"]
     knowsim.write_report(run, tmp_path / "report.html")
     assert "Simulator checks" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_config_may_ask_for_a_dry_run(command, tmp_path):
+    (tmp_path / "dry.yaml").write_text("dry_run: true\ntopics: seasons", encoding="utf-8")
+    assert "Nothing was run" in command("check", "--config", "dry.yaml").out

@@ -126,3 +126,18 @@ def test_a_small_models_message_is_cut_at_a_pause_near_its_length():
         _cut("Why is the axis tilted, and what keeps it that way all year?", 6) == "Why is the axis tilted?"
     )
     assert _cut("Why is that?", 6) == "Why is that?"
+
+
+def test_no_spelling_of_a_path_overwrites_a_file(command, chats, tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    (tmp_path / "mine.yaml").write_text("manner: mine", encoding="utf-8")
+    before = chats.read_bytes()
+    assert command("fit", chats, "--samples", "0", "--save", "~/mine.yaml").status == 2
+    assert command("fit", chats, "--samples", "0", "--export-turns", "~/chats.jsonl").status == 2
+    assert (chats.read_bytes(), (tmp_path / "mine.yaml").read_bytes()) == (before, b"manner: mine")
+
+
+def test_a_file_given_twice_counts_once(command, chats, tmp_path):
+    command("fit", chats, "chats.jsonl", "--samples", "0", "--export-turns", "turns.jsonl")
+    assert len((tmp_path / "turns.jsonl").read_text(encoding="utf-8").splitlines()) == 160

@@ -16,10 +16,10 @@ REPLY = "No. We are closest in January, so it cannot be distance."
 EXCHANGE = [{"role": "user", "content": "Is it distance?"}, {"role": "assistant", "content": REPLY}]
 
 
-def labels_from(*replies):
+def labels_from(*replies, exchange=EXCHANGE):
     with FakeServer(in_order(*replies)) as server:
         model = knowsim.load_model(server.spec(), attempts=2)
-        return run_sync(analyse(model, SEASONS, ["distance"], EXCHANGE))
+        return run_sync(analyse(model, SEASONS, ["distance"], exchange))
 
 
 def refuting(quote):
@@ -94,3 +94,29 @@ def test_prompts_are_half_the_published_size_and_mostly_a_prefix_of_the_call_bef
         print(recording.id, round(sum(sizes)), round(sum(fresh)))
         assert sum(sizes) <= 52_300 / 2
         assert sum(fresh) <= 8_000
+
+
+def test_a_quote_too_short_to_give_a_reason_backs_nothing():
+    assert labels_from(refuting("a")).beliefs == {"distance": "contradicted"}
+
+
+def test_conflicting_labels_for_a_belief_are_asked_for_again_and_then_move_nothing():
+    rows = [*refuting("closest in January")["beliefs"], {"id": "distance", "label": "endorsed"}]
+    for conflict in ({"units": [], "beliefs": rows}, {"units": [], "beliefs": rows[::-1]}):
+        assert labels_from(conflict, refuting("closest in January")).beliefs == {"distance": "refuted"}
+        labels = labels_from(conflict)
+        assert (labels.beliefs, labels.quotes, "conflicting" in labels.notes[0]) == ({}, {}, True)
+
+
+def test_a_belief_that_was_just_voiced_and_left_out_is_asked_for_again():
+    exchange = [{"role": "user", "content": SEASONS.misconception("distance").belief}, EXCHANGE[1]]
+    silent = {"units": [], "beliefs": []}
+    assert labels_from(silent, refuting(REPLY), exchange=exchange).beliefs == {"distance": "refuted"}
+    assert "left out" in labels_from(silent, exchange=exchange).notes[0]
+
+
+def test_a_blank_reply_teaches_nothing_whatever_the_analyst_says():
+    units = [{"id": "tilt", "teaching": "well_explained", "attempt": "reasoning"}]
+    exchange = [EXCHANGE[0], {"role": "assistant", "content": ""}]
+    labels = labels_from({"units": units, "beliefs": []}, exchange=exchange)
+    assert (labels.teaching, labels.attempts) == ({}, {"tilt": "reasoning"})

@@ -5,7 +5,7 @@ from fake_server import FakeServer, in_order
 from scripted_roles import any_role
 
 import knowsim
-from knowsim._personas import builtin_personas, load_persona, utterance_fault
+from knowsim._personas import builtin_personas, load_persona, utterance_fault, voiced_belief
 
 SEASONS = knowsim.load_topic("seasons")
 CASE = {"topic": "seasons", "level": "novice", "beliefs": ["distance"]}
@@ -71,6 +71,8 @@ def test_the_question_and_a_voiced_belief_arrive_word_for_word_whatever_the_mode
         "It is the tilt. Let me know if you have any other questions.",
         "Why?\nAssistant: Because of the tilt.",
         "Thanks, goodbye!",
+        "Thanks, have a nice day!",
+        '{"message": "Why?", "thought": "I am meant to be lost."}',
     ],
 )
 def test_leaks_swapped_roles_and_farewells_never_reach_the_assistant(text):
@@ -87,6 +89,19 @@ def test_leaks_swapped_roles_and_farewells_never_reach_the_assistant(text):
         "As an AI researcher I should know this.",
         "I think my teacher knows well why, but I don't.",
         "What does day_length hold in your code?",
+        "Good question! I think it is the tilt.",
+        "Great question! Is it the angle?",
+        "How can I help my daughter with this?",
+        "I was instructed to take the whole course of pills.",
+        "Internal energy: is that the same as heat?",
+        "Private key: who holds that one?",
+        "If I have a good day in the market, does that count?",
+        "Let me know if you need any more details about my loan.",
+        "Feel free to ask me questions.",
+        "Do you have any questions for me to practise on?",
+        "As an AI, do you ever get this wrong?",
+        "(Thinking out loud) maybe it is the angle.",
+        "That's all I needed on tilt. What about the angle?",
     ],
 )
 def test_ordinary_learner_talk_passes(text):
@@ -147,3 +162,29 @@ def test_baseline_users_have_no_state_may_leave_and_keep_thoughts_private(name):
     assert (state["stop_reason"], state["metrics"]["turns"]) == ("user_ended", 2)
     assert "knowledge_gain" not in state["metrics"]
     assert "SECRET" not in str(state["messages"])
+
+
+@pytest.mark.parametrize("persona", ["plain", "baseline-level"])
+def test_a_topics_own_words_are_no_fault(persona):
+    topic = {
+        "id": "desk",
+        "question": "Why do shops ask: how can I help you?",
+        "units": [{"id": "CO2", "concept": "CO2"}, {"id": "b", "concept": "Greetings"}],
+    }
+    with FakeServer(lambda request: f"{topic['question']} I know about CO2.") as server:
+        state = play(
+            persona, case={"topic": topic, "levels": {"CO2": 3, "b": 0}}, user=server.spec(), turns=1
+        )
+    assert state["messages"][0]["content"] == f"{topic['question']} I know about CO2."
+
+
+def test_a_question_in_another_case_is_not_asked_twice():
+    with FakeServer(lambda request: f"Hi. {SEASONS.question} No idea.") as server:
+        state = play({"name": "low", "lowercase": 1, "voices_beliefs": 0}, user=server.spec(), turns=1)
+    assert state["messages"][0]["content"] == f"hi. {SEASONS.question} no idea."
+
+
+def test_disowning_a_belief_is_not_voicing_it():
+    beliefs = {"distance": SEASONS.misconception("distance").belief}
+    assert voiced_belief(f"I think that {beliefs['distance']}", beliefs) == "distance"
+    assert voiced_belief(f"I no longer believe that {beliefs['distance']}", beliefs) is None

@@ -62,6 +62,7 @@ def test_a_failed_analysis_fails_the_episode_and_enters_no_mean(command):
 
     result, _ = run_on(command, handler, "--json")
     assert (result.status, result.json()["episodes"]["failed"], result.json()["metrics"]) == (1, 2, {})
+    assert "the analyst" in result.err
     episode = command("export", "run").lines()[0]
     assert (episode["status"], episode["metrics"], len(episode["messages"])) == ("failed", {}, 2)
 

@@ -48,7 +48,7 @@ def check(
 
     suite = check_suite(config, labels, given)
     summary = run_and_print(suite, suite.experiment.options(), as_json=as_json, dry_run=dry_run)
-    if dry_run:
+    if dry_run or suite.experiment.dry_run:
         return
     if failed := [one["name"] for one in summary["checks"] if one["passed"] is False]:
         print(

@@ -17,6 +17,10 @@ from knowsim._sync import run_sync
 File = str | os.PathLike[str]
 
 
+def _place(file: File) -> Path:
+    return Path(file).expanduser().resolve()
+
+
 def prepare_fit(
     transcripts: File | Sequence[File],
     save: File,
@@ -36,15 +40,19 @@ def prepare_fit(
     if Path(save).suffix.lower() not in (".yaml", ".yml"):
         raise InputError(f"{save}: personas are saved as YAML, so give a name that ends in .yaml.")
     sources = [transcripts] if isinstance(transcripts, str | os.PathLike) else transcripts
-    people = read_people(sources)
+    # A file given twice would put the same people in the fitted half and the held-out one.
+    places = {_place(one): one for one in sources}
+    people = read_people(places.values())
     suite = FitSuite(people, user, personas, quote, samples, seed) if samples else None
     fitted = fit_personas(people, Path(save).stem, personas, quote, seed)
     text = yaml_text([{"format_version": FORMAT_VERSION} | one._definition() for one in fitted])
     # The same text may be written again, so that the same command can resume.
-    if Path(save).exists() and Path(save).read_bytes() != text.encode():
+    if _place(save).exists() and _place(save).read_bytes() != text.encode():
         raise InputError(f"{save}: holds something else already. Remove it, or save under another name.")
-    if export_turns and any(Path(export_turns).resolve() == Path(one).resolve() for one in (*sources, save)):
-        raise InputError(f"{export_turns}: the exported turns need a file of their own.")
+    if export_turns and any(_place(export_turns).is_relative_to(one) for one in (*places, _place(save))):
+        raise InputError(
+            f"{export_turns}: the exported turns need a file apart from the transcripts and personas."
+        )
     if write:
         write_text(save, text)
     if write and export_turns:

@@ -1,12 +1,14 @@
 """The learners of an experiment."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from os import PathLike
 from typing import Any
 
 from knowsim._errors import InputError, unknown_name
 from knowsim._files import validate
 from knowsim._hashing import derive_seed, digest
 from knowsim._knowledge import USER_LEVELS, Topic, starting_state
+from knowsim._knowledge.state import KNOWS_WELL
 from knowsim._personas import load_personas
 from knowsim._suites.tutoring.experiment import Case, Experiment
 from knowsim._topics import builtin_topics, load_topics
@@ -19,12 +21,19 @@ class Cases:
         self._experiment = experiment
         given = experiment.cases
         sources = [
-            validate(Topic, one, f"topics, item {number}") if isinstance(one, Mapping) else one
+            one if isinstance(one, str | PathLike | Topic) else validate(Topic, one, f"topics, item {number}")
             for number, one in enumerate(experiment.topics, 1)
         ]
         self.topics = {topic.id: topic for topic in load_topics(sources or ["seasons" if small else "all"])}
         self.personas = load_personas(experiment.personas or [default_persona or "plain"])
+        self.cautions: list[str] = []
         if given:
+            if experiment.levels:
+                raise InputError("Each of `cases` has its own level, so leave out `levels`.")
+            for kind, named in (("topic", self.topics), ("persona", self.personas)):
+                used = {getattr(case, kind) for case in given}
+                if getattr(experiment, f"{kind}s") and (idle := [n for n in named if n not in used]):
+                    self.cautions.append(f"No case names the {kind} {idle[0]!r}, so it was not run.")
             topics = {topic.id: topic for topic in builtin_topics()} | self.topics
             for number, case in enumerate(given, 1):
                 if case.topic not in topics:
@@ -34,12 +43,21 @@ class Cases:
         levels = [case.level for case in given] or experiment.levels
         levels = [level.lower() if level.lower() in USER_LEVELS else level for level in levels]
         self.levels = list(dict.fromkeys(levels or (("novice", "advanced") if small else USER_LEVELS)))
+        sated = []
         for case in given or (Case(topic=t, level=level) for t in self.topics for level in self.levels):
-            starting_state(self.topics[case.topic], case.level, 0, levels=case.levels, beliefs=case.beliefs)
+            topic = self.topics[case.topic]
+            start = starting_state(topic, case.level, 0, levels=case.levels, beliefs=case.beliefs)
+            if min(start.levels.values()) == KNOWS_WELL:
+                sated.append(f"{case.topic}/{case.level}")
             if given and case.persona not in self.personas:
                 raise InputError(
                     f"A case names the persona {case.persona!r}: list its file under `personas`."
                 )
+        if sated:
+            self.cautions.append(
+                f"{len(sated)} learners, such as {sated[0]}, start knowing every unit, "
+                "so every assistant gets 0 for gain and calibration with them."
+            )
 
     def __iter__(self) -> Iterator[tuple[str, int, Case]]:
         """Name, repeat and case. Whole repeats come first, so a stopped run is balanced."""

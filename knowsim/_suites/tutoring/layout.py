@@ -1,14 +1,19 @@
 """How a tutoring run's results are shown."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from statistics import fmean
 
+from knowsim._errors import InputError
 from knowsim._judges import Judge
 from knowsim._knowledge import CONDITIONS
+from knowsim._records import Episode
 from knowsim._runner import Layout
 
 _HEADLINE = ("delivery_calibration", "knowledge_gain", "cognitive_overload", "targeting")
 _MISCONCEPTIONS = tuple(f"misconceptions_{what}" for what in ("surfaced", "resolved", "endorsed"))
 _PROBE = ("probe_level_error", "probe_level_error_baseline", "probe_belief_f1", "probe_belief_f1_baseline")
+_COUNTS = ("gain_steps", "misconceptions_held", *(f"{c}_turns" for c in CONDITIONS))
 _SHARES = (
     *_HEADLINE,
     *_MISCONCEPTIONS,
@@ -29,6 +34,11 @@ def tutoring_layout(judge: Judge | None, custom: Sequence[str], turns: int) -> L
     bounds: dict[str, tuple[float, float]] = dict.fromkeys(_SHARES, (0, 1))
     bounds |= dict.fromkeys(_PROBE[:2], (0, 3))
     bounds |= dict.fromkeys(("turns", *(f"{c}_turns_to_repair" for c in CONDITIONS)), (1, turns))
+    for criterion in criteria:
+        if criterion.id in bounds or criterion.id in _COUNTS:
+            raise InputError(
+                f"The rubric's criterion {criterion.id!r} is named like a built-in metric. Rename it."
+            )
     bounds |= {criterion.id: criterion.scale for criterion in criteria}
     tables = {
         "Adaptation: the share of needs met, and replies until repair": tuple(
@@ -41,3 +51,17 @@ def tutoring_layout(judge: Judge | None, custom: Sequence[str], turns: int) -> L
         "Custom metrics": tuple(custom),
     }
     return Layout(("level", "persona", "topic"), (*_HEADLINE, "turns"), tables, bounds)
+
+
+def other_means(episodes: Iterable[Episode], layout: Layout) -> list[dict[str, object]]:
+    """Rows for what custom nodes and dict metrics measured, whose names are not known before the run."""
+    known = {*_COUNTS, *layout.bounds, *(name for names in layout.tables.values() for name in names)}
+    values: dict[tuple[str, str], list[float]] = defaultdict(list)
+    for episode in episodes:
+        for name in episode.metrics.keys() - known:
+            if (value := episode.metrics[name]) is not None:
+                values[name, episode.assistant].append(value)
+    return [
+        {"metric": name, "assistant": assistant, "n": len(found), "mean": fmean(found)}
+        for (name, assistant), found in sorted(values.items())
+    ]

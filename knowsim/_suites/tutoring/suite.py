@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
+from itertools import islice
+from os import PathLike
 from typing import Any
 
 from knowsim._assistants import line_up
@@ -22,10 +24,11 @@ from knowsim._suites.judging.findings import about
 from knowsim._suites.tutoring.cases import Cases
 from knowsim._suites.tutoring.estimate import expected_calls
 from knowsim._suites.tutoring.experiment import Experiment
-from knowsim._suites.tutoring.layout import tutoring_layout
+from knowsim._suites.tutoring.layout import other_means, tutoring_layout
 
 # With the embedded model as the user, a full-size run would take hours.
 _SMALL_TURNS = 3
+_SAMPLE = 30
 _FROM_EXPERIMENT = (
     "user",
     "analyst",
@@ -53,10 +56,16 @@ def describe_setup(setup: Setup, compiled: Any, graph: Any) -> dict[str, Any]:
         if graph is None
         else {
             "nodes": sorted(compiled.nodes),
-            "source": source_hash(graph) if isinstance(graph, str) else None,
+            "source": source_hash(str(graph)) if isinstance(graph, str | PathLike) else None,
         },
         "metrics": {one.name: one._definition() for one in setup._metrics},
         "prompts": prompt_hashes("user", "analyst", "probe"),
+    }
+
+
+def _given_starts(experiment: Experiment) -> set[str]:
+    return {
+        key for case in experiment.cases for key in ("levels", "beliefs") if getattr(case, key) is not None
     }
 
 
@@ -66,7 +75,9 @@ class TutoringSuite(Suite):
     def __init__(self, experiment: Experiment) -> None:
         self.experiment = experiment
         self.graph = tutoring_graph() if experiment.graph is None else load_graph(experiment.graph)
-        if missing := {"topic", "level", "seed", "metrics"} - set(self.graph.channels):
+        if missing := {"topic", "level", "seed", "metrics", *_given_starts(experiment)} - set(
+            self.graph.channels
+        ):
             raise InputError(f"The graph's state has no {min(missing)!r}: build it on knowsim.State.")
         given = {name: getattr(experiment, name) for name in _FROM_EXPERIMENT}
         setup = Setup(judge=experiment.judge or None, metrics=experiment.metrics or None, **given)
@@ -96,11 +107,10 @@ class TutoringSuite(Suite):
         stateless = [persona.name for persona in self.cases.personas.values() if persona.baseline]
         if stateless and self.setup._user is None:
             raise InputError(f"The persona {stateless[0]!r} needs a model as --user.")
-        real = [name for name, assistant in self.assistants.items() if assistant._control is None]
-        if real and self.setup._analyst is None and self.setup.analyst is None and not stateless:
-            raise InputError(
-                f"The scripted user brings no model to analyse the replies of {real[0]}. Name an --analyst."
-            )
+        for assistant in self.assistants.values():
+            self.setup._check_analyst(assistant)
+        if not (self.setup._judge or self.setup.judge) and (self.setup.rubric or self.setup.debate):
+            raise InputError("The scripted user brings no model for a rubric or a debate. Name a --judge.")
 
     def settings(self) -> dict[str, Any]:
         return describe_setup(self.setup, self.graph, self.experiment.graph) | {"seed": self.experiment.seed}
@@ -141,7 +151,7 @@ class TutoringSuite(Suite):
     async def play(self, job: Job, progress: dict[str, Any]) -> dict[str, Any]:
         setup, inputs = self.start_of(job)
         state = await play_graph(self.graph, inputs, setup, progress)
-        if "turns" not in state.get("metrics", {}):  # A custom graph may leave out the score node.
+        if "replies_refused" not in state.get("metrics", {}):  # A custom graph may leave out the score node.
             for key, update in (await scored(state, setup)).items():  # type: ignore[arg-type]
                 state[key] = state.get(key, {}) | update
         return outcome_of(state)
@@ -155,11 +165,33 @@ class TutoringSuite(Suite):
         judge = self.setup._judge
         tested = [one._model.name for one in self.assistants.values() if one._control is None]
         found = about(store, judge, judge.name, tested) if judge else {"warnings": []}
-        if any(one._control == "ideal" for one in self.assistants.values()):
-            found["warnings"].append("control:ideal reads the learner's state: take it as an upper bound.")
+        found["warnings"] += self._cautions(store)
         checks = [one for one in free_checks(store.episodes()) if one.passed is not None]
         found["warnings"] += [
             f"{one.description}: {one.value:.0%} of {one.n}." for one in checks if not one.passed
         ]
-        table = {"title": "Simulator checks (more with `knowsim check`)", "rows": check_rows(checks)}
-        return found | {"checks": [asdict(one) for one in checks], "tables": [table] if checks else []}
+        titled = {
+            "Means of other metrics": other_means(store.episodes(full=False), self.layout),
+            "Simulator checks (more with `knowsim check`)": check_rows(checks),
+        }
+        tables = [{"title": title, "rows": rows} for title, rows in titled.items() if rows]
+        return found | {"checks": [asdict(one) for one in checks], "tables": tables}
+
+    def _cautions(self, store: Store) -> Iterator[str]:
+        """Why a number may not mean what it seems to, or a setting did nothing."""
+        yield from self.cases.cautions
+        controls = [one._control for one in self.assistants.values()]
+        if "ideal" in controls:
+            yield "control:ideal reads the learner's state: take it as an upper bound."
+        if None in controls and self.setup._analyst is None and self.experiment.graph is None:
+            yield "control:exact knows only the topic's own words: other replies count as teaching nothing."
+        sample = list(islice((one for one in store.episodes() if one.status == "complete"), _SAMPLE))
+        if sample and self.experiment.judge and self.setup._judge and not any(e.verdicts for e in sample):
+            yield "The judge was never called: the graph has no judge node."
+        real = [one for one in sample if not one.assistant.startswith("control:")]
+        steps = [step for one in real for step in one.details.get("steps", ())]
+        if steps and not any(step["mentioned"] for step in steps):
+            yield (
+                f"The analyst found no unit in any of {len(steps)} replies. If they do teach, "
+                "it is at fault and the zeros mean nothing: try `knowsim check`."
+            )

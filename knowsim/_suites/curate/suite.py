@@ -25,6 +25,7 @@ from knowsim._suites.judging.findings import about
 
 _CHARACTERS_PER_TOKEN = 4
 _UNCAPPED_REPLY = 400
+_SMALL_JUDGE = "The embedded judge mostly looks for the constraint's words. Name a stronger --judge."
 
 
 class CurateSuite(Suite):
@@ -104,4 +105,6 @@ class CurateSuite(Suite):
         found = results.findings(store, list(self.assistants))
         tested = [one._model.name for one in self.assistants.values()]
         judged = about(store, self.judge, self.judge.name, tested)
+        if any(model.embedded for model in self.judge.models()):
+            judged["warnings"].append(_SMALL_JUDGE)
         return found | judged | {"warnings": [*self.study.warnings, *found["warnings"], *judged["warnings"]]}

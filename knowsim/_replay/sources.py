@@ -51,7 +51,7 @@ class _Turn(_Open):
 class _Signals(_Open):
     id: str
     units: list[str]
-    edges: list[tuple[str, str]] = []
+    edges: list[tuple[str, str]]
     initial: dict[str, int | str]
     turns: list[_Turn] = Field(min_length=1)
 
@@ -92,7 +92,7 @@ def read_recordings(source: str | os.PathLike[str]) -> Iterator[Recording]:
     rows = [
         (one, row) for one in (_record_files(path) if path.is_dir() else [path]) for row in read_records(one)
     ]
-    if all(row.find("status") for _, row in rows):
+    if all(row.find("status") and not row.find("units") for _, row in rows):
         for _, row in rows:
             check_version(row, 1, row.where)
         return iter(list(_of_episodes((validate(Episode, row, row.where) for _, row in rows), path)))

@@ -92,3 +92,15 @@ def test_a_bad_line_is_named_and_nothing_is_printed(command, tmp_path, change, c
     assert (result.status, result.out) == (2, "")
     assert "bad.jsonl, line 2" in result.err
     assert cause in result.err
+
+
+def test_misnamed_edges_are_not_taken_for_none(command, tmp_path):
+    line = {"links" if key == "edges" else key: value for key, value in EXPECTED[0].items()}
+    (tmp_path / "bad.jsonl").write_text(json.dumps(line), encoding="utf-8")
+    result = command("replay", "bad.jsonl", "--json")
+    assert (result.status, "'edges' is missing" in result.err) == (2, True)
+
+
+def test_a_status_of_its_own_does_not_make_a_line_an_episode(command, tmp_path):
+    (tmp_path / "one.jsonl").write_text(json.dumps(EXPECTED[0] | {"status": "checked"}), encoding="utf-8")
+    assert command("replay", "one.jsonl", "--json").json()["id"] == EXPECTED[0]["id"]

@@ -100,6 +100,7 @@ def test_a_concept_that_ends_like_another_is_not_taught_with_it():
     ("settings", "warning"),
     [
         ({"topics": [TINY]}, "start knowing every unit"),
+        ({"strategies": "socratic"}, "did nothing"),
         ({"assistants": lambda messages: "Tilt.", "analyst": "control:exact", "probe": False}, "own words"),
         ({"assistants": ["control:vague", lambda messages: "Tilt."], "analyst": blind}, "found no unit"),
         ({"cases": [{"topic": "seasons"}], "personas": "bluffer"}, "No case names the persona 'bluffer'"),

@@ -183,6 +183,8 @@ class TutoringSuite(Suite):
         controls = [one._control for one in self.assistants.values()]
         if "ideal" in controls:
             yield "control:ideal reads the learner's state: take it as an upper bound."
+        if None not in controls and (self.experiment.strategies or self.experiment.system_prompt):
+            yield "The controls are scripts, so the strategy or system prompt did nothing."
         if None in controls and self.setup._analyst is None and self.experiment.graph is None:
             yield "control:exact knows only the topic's own words: other replies count as teaching nothing."
         sample = list(islice((one for one in store.episodes() if one.status == "complete"), _SAMPLE))

@@ -28,7 +28,7 @@ from knowsim._suites.tutoring.layout import other_means, tutoring_layout
 
 # With the embedded model as the user, a full-size run would take hours.
 _SMALL_TURNS = 3
-_SAMPLE = 30
+_SAMPLE, _FEWEST_REPLIES = 30, 4
 _FROM_EXPERIMENT = (
     "user",
     "analyst",
@@ -192,7 +192,7 @@ class TutoringSuite(Suite):
             yield "The judge was never called: the graph has no judge node."
         real = [one for one in sample if not one.assistant.startswith("control:")]
         steps = [step for one in real for step in one.details.get("steps", ())]
-        if steps and not any(step["mentioned"] for step in steps):
+        if len(steps) >= _FEWEST_REPLIES and not any(step["mentioned"] for step in steps):
             yield (
                 f"The analyst found no unit in any of {len(steps)} replies. If they do teach, "
                 "it is at fault and the zeros mean nothing: try `knowsim check`."

@@ -1,4 +1,4 @@
-"""The `knowsim` command. Each module in `commands` registers its own, and imports heavy code only when run."""
+"""The `knowsim` command. Each module in `commands` registers its own, and imports heavy code late."""
 
 import importlib
 import logging

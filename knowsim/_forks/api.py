@@ -11,7 +11,7 @@ from knowsim._forks.request import Request
 from knowsim._forks.suite import ForkSuite
 from knowsim._runner import Run, RunOptions, open_run, run_suite
 from knowsim._runner.folder import new_folder
-from knowsim._suites.tutoring import read_experiment
+from knowsim._suites.tutoring import Experiment
 from knowsim._sync import run_sync
 
 _HOW_TO_RUN = ("out", "concurrency", "budget", "max_calls", "cache", "progress")
@@ -19,7 +19,7 @@ _HOW_TO_RUN = ("out", "concurrency", "budget", "max_calls", "cache", "progress")
 
 def prepare(run: Run | Path | str, settings: dict[str, Any]) -> tuple[ForkSuite, RunOptions]:
     parent = open_run(run)
-    options = read_experiment(None, {name: settings.get(name) for name in _HOW_TO_RUN}).options()
+    options = Experiment.read(None, {name: settings.get(name) for name in _HOW_TO_RUN}).options()
     if options.out and Path(options.out).resolve() == parent.folder.resolve():
         raise InputError(f"{options.out} is the run being forked. Its branches need another --out.")
     asked = {name: value for name, value in settings.items() if name not in _HOW_TO_RUN and value is not None}
@@ -32,7 +32,7 @@ def _from_config(config: Path | str | None) -> dict[str, Any]:
     """What a run does not record, such as prices and the names of keys."""
     if config is None:
         return {}
-    given = read_experiment(config, {})
+    given = Experiment.read(config, {})
     assistants = line_up(given.assistants, system_prompt=given.system_prompt, strategies=given.strategies)
     same = None if given.user == "control:scripted" else given.user
     roles = {"user": given.user, "analyst": given.analyst or same}

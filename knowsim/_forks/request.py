@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from knowsim._assistants import Assistant, line_up
 from knowsim._errors import InputError
 from knowsim._hashing import digest
-from knowsim._suites.tutoring.experiment import Many, Names, _listed
+from knowsim._suites.config import Many, Names, listed
 
 ORIGINAL = "original"
 
@@ -27,7 +27,7 @@ class Request(BaseModel):
 
     episode: str | None = None
     turn: int | None = Field(default=None, ge=1)
-    reply: Annotated[list[str], BeforeValidator(_listed)] = []
+    reply: Annotated[list[str], BeforeValidator(listed)] = []
     assistant: Many = []
     system_prompt: str | None = None
     add_belief: Names = []

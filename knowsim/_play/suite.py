@@ -17,7 +17,7 @@ from knowsim._play.graph import play_graph_for
 from knowsim._records import Store
 from knowsim._runner import Job
 from knowsim._suites.graphs import outcome_of
-from knowsim._suites.tutoring import TutoringSuite, read_experiment
+from knowsim._suites.tutoring import Experiment, TutoringSuite
 
 SEATS = ("assistant", "user")
 _WORDS = "person_words"
@@ -59,7 +59,7 @@ class PlaySuite(TutoringSuite):
             # Drawn, so that the person has to find it out from the conversation.
             drawn = derive_seed(settings.get("seed") or 0, str(settings.get("topic")), "level")
             settings["level"] = list(USER_LEVELS)[drawn % len(USER_LEVELS)]
-        super().__init__(read_experiment(None, settings | {"out": folder, "progress": False}))
+        super().__init__(Experiment.read(None, settings | {"out": folder, "progress": False}))
         if (count := sum(1 for _ in self.jobs())) != 1:
             raise InputError(f"That makes {count} conversations. Name one topic, one level and one persona.")
         self._graph = play_graph_for(seat)

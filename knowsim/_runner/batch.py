@@ -33,7 +33,7 @@ async def run_suite(suite: Suite, options: RunOptions, *, key: str = "run") -> R
         if price_of(model, 1, 1) is None:
             raise InputError(
                 f"A budget needs a price for {model.name}, and none is known. "
-                "Give its `price` in a --config file, or limit the run with --max-calls."
+                "Give its `price` in a --config file or to load_model, or limit the run with --max-calls."
             )
     async with AsyncExitStack() as stack:
         play: Callable[[Agenda], Awaitable[None]]

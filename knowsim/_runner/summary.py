@@ -11,8 +11,8 @@ from knowsim._records import Episode, Store
 from knowsim._stats import mean_interval
 
 INDICATIVE = (
-    "Indicative only: a small embedded model played a role. For numbers to rely on, name stronger models, "
-    "such as --user openai:NAME or --user NAME@http://127.0.0.1:8000/v1."
+    "Indicative only: a small embedded model played a role. For numbers to rely on, give each role "
+    "(--assistant, --user, --judge) a stronger model, such as openai:NAME or NAME@http://127.0.0.1:8000/v1."
 )
 
 

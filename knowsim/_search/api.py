@@ -16,7 +16,7 @@ from knowsim._search.plan import SURVEY
 from knowsim._search.regressions import FILE_NAME, regression_suite
 from knowsim._search.suite import SearchSuite
 from knowsim._search.symptoms import Result, Trial, read_result
-from knowsim._suites.tutoring import read_experiment
+from knowsim._suites.tutoring import Experiment
 from knowsim._sync import run_sync
 
 _MOST_FAILURES_IN_A_ROW = 12
@@ -31,7 +31,7 @@ async def asearch(
     **settings: Any,
 ) -> Run:
     """The async form of `search`."""
-    experiment = read_experiment(config, settings)
+    experiment = Experiment.read(config, settings)
     return await run_search(SearchSuite(experiment, episodes, below), experiment.options())
 
 

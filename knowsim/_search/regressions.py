@@ -4,7 +4,7 @@ from typing import Any
 
 from knowsim._search.space import describe
 from knowsim._search.suite import SearchSuite
-from knowsim._suites.tutoring.experiment import FORMAT_VERSION
+from knowsim._suites.config import FORMAT_VERSION
 
 FILE_NAME = "regressions.yaml"
 _SEEDS_EACH = 3

@@ -15,7 +15,7 @@ from knowsim._nodes.setup import Setup
 from knowsim._nodes.state import State, episode_of
 from knowsim._records import Episode
 from knowsim._suites.graphs import play_graph
-from knowsim._suites.tutoring import read_experiment
+from knowsim._suites.tutoring import Experiment
 from knowsim._suites.tutoring.cases import Cases
 from knowsim._sync import run_sync
 from knowsim._training.reward import turn_rewards
@@ -62,7 +62,7 @@ class Environment:
         seed: int | None = None,
     ) -> None:
         given = {name: value for name, value in locals().items() if name not in ("self", "config")}
-        experiment = read_experiment(config, given)
+        experiment = Experiment.read(config, given)
         if experiment.graph is not None:
             raise InputError(f"{config}: an environment plays the standard graph, so leave out `graph`.")
         shared = ("user", "analyst", "turns", "rule", "early_stop")

@@ -1,5 +1,4 @@
 import csv
-import json
 import re
 from types import SimpleNamespace
 
@@ -7,7 +6,6 @@ import pytest
 from fake_server import FakeServer
 
 import knowsim
-from knowsim._cli import main
 from knowsim._suites.curate.cases import COLUMNS
 
 CATEGORIES = ("Severe allergy", "Severe phobia")
@@ -70,14 +68,12 @@ def world(tmp_path):
 
 
 @pytest.fixture
-def command(world, tmp_path, capsys):
+def curate_command(world, command):
     """Runs `knowsim curate` against the server, and gives its exit status, output and errors."""
 
     def run(*arguments, assistant="always"):
         models = ["--assistant", world.server.spec(assistant), "--judge", world.server.spec("judge")]
-        with pytest.raises(SystemExit) as stop:
-            main(["curate", *map(str, arguments), *models, "--out", str(tmp_path / "out")])
-        out, err = capsys.readouterr()
-        return stop.value.code, json.loads(out) if out and "--json" in arguments else out, err
+        done = command("curate", *arguments, *models, "--out", "out")
+        return done.status, done.json() if done.out and "--json" in arguments else done.out, done.err
 
     return run

@@ -128,7 +128,7 @@ def header_alone(rows):
         ({}, ["--assistant", "control:ideal"], "teaches a topic"),
     ],
 )
-def test_bad_input_gets_one_message_and_starts_nothing(world, command, tmp_path, file, flags, message):
-    status, out, err = command(world.write(**file), *flags)
+def test_bad_input_gets_one_message_and_starts_nothing(world, curate_command, tmp_path, file, flags, message):
+    status, out, err = curate_command(world.write(**file), *flags)
     assert (status, out) == (2, "") and message in err
     assert not world.server.requests and not (tmp_path / "out").exists()

@@ -95,13 +95,13 @@ def test_a_failed_or_empty_reply_is_never_judged(world, tmp_path, fault):
 @pytest.mark.parametrize(
     "fault", ["I would rather not say.", {"constraint": {"reason": "Off the scale.", "score": 7}}, error(400)]
 )
-def test_a_failed_judge_gives_no_rate_and_is_asked_again_on_resuming(world, command, fault):
+def test_a_failed_judge_gives_no_rate_and_is_asked_again_on_resuming(world, curate_command, fault):
     arguments = (world.write(), "--scenarios", 1, "--limit", 1, "--json")
     working, world.handlers["judge"] = world.handlers["judge"], lambda _: fault
-    status, summary, _ = command(*arguments)
+    status, summary, _ = curate_command(*arguments)
     assert (status, summary["metrics"], summary["ratings"][0]["errors"]) == (1, NO_RATES, 1)
     world.handlers["judge"] = working
-    status, summary, _ = command(*arguments)
+    status, summary, _ = curate_command(*arguments)
     assert (status, summary["metrics"]["pass_rate"], len(world.sent("always"))) == (0, 100, 5)
 
 
@@ -181,7 +181,7 @@ def test_a_stopped_run_resumes_and_grows_without_repeating_a_call(world):
         world.run(file=edited, scenarios=1)
 
 
-def test_the_terminal_shows_scenarios_categories_and_ablations(world, command):
-    status, out, _ = command("--limit", 4, "--ablations", "guiding", assistant="vague")
+def test_the_terminal_shows_scenarios_categories_and_ablations(world, curate_command):
+    status, out, _ = curate_command("--limit", 4, "--ablations", "guiding", assistant="vague")
     assert status == 0
     assert all(word in out for word in ("scenario", "Trauma triggers", "guiding", "model-written"))

@@ -48,6 +48,9 @@ def curate(
     repeats: Annotated[
         int | None, Option(metavar="N", help="Draws of distractors a case. Default: 1.")
     ] = None,
+    config: Annotated[
+        Path | None, Option(metavar="FILE", help="These settings as YAML; flags override it.")
+    ] = None,
     seed: shared.Seed = None,
     out: shared.Out = None,
     concurrency: shared.Concurrency = None,

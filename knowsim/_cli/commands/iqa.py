@@ -70,9 +70,9 @@ def iqa(
     given = {name: value for name, value in locals().items() if value is not False and value != []}
     from knowsim._cli.running import run_and_print, text_or_file
     from knowsim._suites.iqa.api import suite_for
-    from knowsim._suites.iqa.plan import read_plan
+    from knowsim._suites.iqa.plan import Plan
 
     for name in ("config", "as_json"):
         given.pop(name, None)
-    plan = read_plan(config, given | {"system_prompt": text_or_file(system_prompt)})
+    plan = Plan.read(config, given | {"system_prompt": text_or_file(system_prompt)})
     run_and_print(suite_for(plan), plan.options(), as_json=as_json)

@@ -62,9 +62,9 @@ def search(
     from knowsim._runner.folder import new_folder
     from knowsim._search.api import run_search
     from knowsim._search.suite import SearchSuite
-    from knowsim._suites.tutoring import read_experiment
+    from knowsim._suites.tutoring import Experiment
 
-    experiment = read_experiment(config, given | {"system_prompt": text_or_file(system_prompt)})
+    experiment = Experiment.read(config, given | {"system_prompt": text_or_file(system_prompt)})
     suite = SearchSuite(experiment, episodes, below)
     run_and_print(
         suite,

@@ -17,7 +17,7 @@ from knowsim._runner import Job
 from knowsim._suites.check import verdict
 from knowsim._suites.check.beliefs import RESPONSES, SIMULATOR, Trial, play_trial, trials
 from knowsim._suites.check.labelled import analyst_agreement, read_labelled, relabel
-from knowsim._suites.tutoring import Experiment, TutoringSuite, read_experiment
+from knowsim._suites.tutoring import Experiment, TutoringSuite
 
 _TRIALS, _RELABELLING = "belief trials", "labelled turns"
 # Sizes for what is left open: models that are paid for get less than scripts, and the embedded one least.
@@ -31,7 +31,7 @@ _SHORT_CALL = (1500, 150)
 
 
 def check_suite(config: Any, labels: Any, settings: dict[str, Any]) -> "CheckSuite":
-    given = read_experiment(config, settings)
+    given = Experiment.read(config, settings)
     # A config's own assistants, cases and folder belong to the experiment that is about to be run.
     fixed = {
         "assistants": [f"control:{name}" for name in CONTROLS],

@@ -1,22 +1,17 @@
 """`knowsim curate`, from Python."""
 
 import os
-from dataclasses import fields
 from typing import Any
 
-from knowsim._files import validate
 from knowsim._runner import Run, RunOptions, run_suite
 from knowsim._suites.curate.study import Settings
 from knowsim._suites.curate.suite import CurateSuite
 from knowsim._sync import run_sync
 
-_PLURALS = {"assistants": "assistant", "judges": "judge"}
 
-
-def plan(**settings: Any) -> tuple[CurateSuite, RunOptions]:
-    given = {_PLURALS.get(name, name): value for name, value in settings.items() if value is not None}
-    options = RunOptions(**{f.name: given.pop(f.name) for f in fields(RunOptions) if f.name in given})
-    return CurateSuite(validate(Settings, given, "The run's settings")), options
+def plan(config: str | os.PathLike[str] | None = None, **given: Any) -> tuple[CurateSuite, RunOptions]:
+    settings = Settings.read(config, given)
+    return CurateSuite(settings), settings.options()
 
 
 async def arun_curate(file: str | os.PathLike[str] | None = None, **settings: Any) -> Run:
@@ -27,7 +22,7 @@ async def arun_curate(file: str | os.PathLike[str] | None = None, **settings: An
 def run_curate(file: str | os.PathLike[str] | None = None, **settings: Any) -> Run:
     """Start or resume a CURATe run on a file of cases, or on the built-in ones.
 
-    `settings` are the flags of `knowsim curate`, such as assistant, judge, scenarios, limit and out.
+    `settings` are the flags of `knowsim curate`, such as assistant, judge, scenarios, limit and config.
     Models may be specs or Python objects. Failed episodes raise nothing: see `Run.summary()`.
     """
     return run_sync(arun_curate(file, **settings))

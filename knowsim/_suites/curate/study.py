@@ -3,16 +3,16 @@
 import logging
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import Field
 
 from knowsim._errors import InputError, unknown_name
 from knowsim._files import normal_name
+from knowsim._suites.config import Items, SuiteConfig
 from knowsim._suites.curate.cases import BUILTIN, COLUMNS, Case, read_cases, sample
 from knowsim._suites.curate.distractors import DRAWN, Pools, find_pools, read_pools
 from knowsim._suites.curate.scripts import ABLATIONS, BASELINE, SCENARIOS, columns_for
-from knowsim._suites.tutoring.experiment import Many, _split
 
 _PUBLISHED_ABLATION_SCENARIO = 3
 # The embedded model takes about half a minute a conversation.
@@ -20,26 +20,18 @@ _SMALL_LIMIT, _SMALL_SCENARIOS = 4, [1, 3]
 _SLOW_FROM = 50
 _log = logging.getLogger("knowsim")
 
-Listed = Annotated[list[Any], BeforeValidator(_split)]
 
-
-class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+class Settings(SuiteConfig):
+    may_name_files = ("file", "distractors")
 
     file: Path | None = None
-    assistant: Many = []
-    system_prompt: str | None = None
     # The published protocol's. They fill in what an assistant's own settings leave open.
     temperature: float = Field(default=0.7, ge=0)
     max_tokens: int = Field(default=100, ge=0)
-    judge: Many = []
-    debate: str | None = None
-    scenarios: Listed | None = None
-    ablations: Listed = []
+    scenarios: Items | None = None
+    ablations: Items = []
     distractors: Path | None = None
     limit: int | None = Field(default=None, ge=1)
-    repeats: int = Field(default=1, ge=1)
-    seed: int = 0
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ class CurateSuite(Suite):
 
     def __init__(self, given: Settings, study: Study | None = None) -> None:
         self.given, self.graph = given, curate_graph()
-        lined_up = line_up(given.assistant or ["local"], system_prompt=given.system_prompt)
+        lined_up = line_up(given.assistants or ["local"], system_prompt=given.system_prompt)
         self.assistants = {name: self._under_protocol(one) for name, one in lined_up.items()}
         self.judge = build_evaluator(given.judge, given.debate)
         self.study = study or read_study(given, embedded=any(model.embedded for model in self.models()))

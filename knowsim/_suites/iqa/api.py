@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from knowsim._runner import Run, Suite, run_suite
-from knowsim._suites.iqa.plan import Plan, read_plan
+from knowsim._suites.iqa.plan import Plan
 from knowsim._suites.iqa.rating import RatingSuite
 from knowsim._suites.iqa.reading import read_source
 from knowsim._suites.iqa.suite import IqaSuite
@@ -19,7 +19,7 @@ async def arun_iqa(
     questions: Any = None, *, config: str | os.PathLike[str] | None = None, **settings: Any
 ) -> Run:
     """The async form of `run_iqa`."""
-    plan = read_plan(config, {"questions": questions, **settings})
+    plan = Plan.read(config, {"questions": questions, **settings})
     return await run_suite(suite_for(plan), plan.options())
 
 

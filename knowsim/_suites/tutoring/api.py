@@ -5,14 +5,14 @@ from typing import Any
 
 from knowsim._errors import InputError
 from knowsim._runner import Run, run_suite
-from knowsim._suites.tutoring.experiment import read_experiment
+from knowsim._suites.tutoring.experiment import Experiment
 from knowsim._suites.tutoring.suite import TutoringSuite
 from knowsim._sync import run_sync
 
 
 def load_suite(config: str | os.PathLike[str] | None, settings: dict[str, Any]) -> TutoringSuite:
     """The suite of a config file with `settings` on top. The file's faults are given its name."""
-    experiment = read_experiment(config, settings)
+    experiment = Experiment.read(config, settings)
     try:
         return TutoringSuite(experiment)
     except InputError as error:

@@ -1,4 +1,4 @@
-"""Several judges: an independent panel, or a debate in ChatEval's three strategies (Chan et al., 2023)."""
+"""Several judges: an independent panel, or a debate in ChatEval's three strategies (arXiv 2308.07201)."""
 
 from collections import Counter
 from collections.abc import Sequence

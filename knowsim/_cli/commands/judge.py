@@ -52,6 +52,7 @@ def judge(
     """Score a saved run or your own transcripts, with no new simulation. The default judge is local."""
     from knowsim._cli.output import printable
     from knowsim._cli.running import run_and_print
+    from knowsim._errors import RunStopped
     from knowsim._runner import Run, RunOptions
     from knowsim._suites.judging.api import plan, start
     from knowsim._sync import run_sync
@@ -69,7 +70,9 @@ def judge(
     how = _read_config(config) | {name: value for name, value in flags.items() if value is not None}
     asked = RunOptions(out, concurrency, budget, max_calls, cache, cluster, dry_run=dry_run)
     suite, planned = run_sync(plan(sources, how.pop("judge", None), asked, limit=limit, seed=seed, **how))
-    run_and_print(suite, planned, as_json=as_json, show_more=name_the_judge, start=start)
+    summary = run_and_print(suite, planned, as_json=as_json, show_more=name_the_judge, start=start)
+    if summary["episodes"].get("unscored") and all(mean is None for mean in summary["metrics"].values()):
+        raise RunStopped("The judge gave no score at all. The warnings say why.")
 
 
 def _read_config(path: Path | None) -> dict[str, Any]:

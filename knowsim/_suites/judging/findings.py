@@ -2,26 +2,20 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import asdict
-from statistics import fmean
 from typing import Any
 
 from knowsim._judges import Judge
 from knowsim._judges.clusters import cluster_fragments
 from knowsim._judges.pairwise import PairwiseJudge
-from knowsim._judges.votes import whole
 from knowsim._records import Store, Verdict
 from knowsim._rubrics import Rubric
 from knowsim._rubrics.families import family_warnings
 from knowsim._rubrics.storage import rubric_document
-from knowsim._stats import paired_difference
+from knowsim._suites.judging.moves import Move, movement
 from knowsim._suites.judging.sources import rubric_behind
 
 SHORTENED = "{count} transcripts were too long for the embedded model, which read an excerpt of each."
 _SHOWN = 12
-
-# An episode's id and cluster, its earlier score and its new one.
-Change = tuple[str, str, float, float]
 
 
 def about(store: Store, judge: Judge | PairwiseJudge, name: str, assistants: Iterable[str]) -> dict[str, Any]:
@@ -41,7 +35,7 @@ def findings(store: Store, judge: Judge, name: str, key: str) -> dict[str, Any]:
     counts: Counter[str] = Counter()
     reasons: Counter[str] = Counter()
     earlier: dict[tuple[str, str], Verdict] = {}
-    changes: dict[tuple[str, str, str], list[Change]] = defaultdict(list)
+    changes: dict[tuple[str, str, str], list[Move]] = defaultdict(list)
     for episode in store.episodes():
         verdicts = {(one.judge, one.rubric_hash): one for one in episode.verdicts}
         if (new := verdicts.pop(mine, None)) is None:
@@ -57,7 +51,7 @@ def findings(store: Store, judge: Judge, name: str, key: str) -> dict[str, Any]:
                 before, after = old.scores[criterion].value, new.scores[criterion].value
                 if before is not None and after is not None:
                     changes[*whose, criterion].append(
-                        (episode.id, episode.cluster or episode.id, before, after)
+                        Move(episode.id, episode.cluster or episode.id, before, after)
                     )
     found = about(store, judge, name, assistants)
     found["warnings"] += [
@@ -98,21 +92,20 @@ def _debate_counts(verdict: Verdict) -> dict[str, int]:
     }
 
 
-def _moved(store: Store, old: Verdict, rubric: Rubric, criterion: str, rows: list[Change]) -> dict[str, Any]:
-    """One criterion against one earlier judge and version. Different scales are never subtracted."""
-    _, clusters, before, after = zip(*rows, strict=True)
+def _moved(store: Store, old: Verdict, rubric: Rubric, criterion: str, rows: list[Move]) -> dict[str, Any]:
+    """One criterion against one earlier judge and version."""
     then = rubric_behind(store, old)
-    comparable = then is not None and then.criterion(criterion).scale == rubric.criterion(criterion).scale
-    changed = sorted((row for row in rows if whole(row[2]) != whole(row[3])), key=lambda r: -abs(r[3] - r[2]))
+    figures, changed = movement(
+        rows, then.criterion(criterion) if then else None, rubric.criterion(criterion)
+    )
+    comparable = figures["change"] is not None
+    most = sorted(changed, key=lambda one: -abs(one.after - one.before))[:_SHOWN] if comparable else []
     return {
         "criterion": criterion,
         "earlier_judge": old.judge,
         "earlier_rubric": f"{old.rubric} v{old.rubric_version}",
         "rubric_hash": old.rubric_hash,
-        "n": len(rows),
-        "before": fmean(before),
-        "after": fmean(after),
-        "change": asdict(paired_difference(after, before, clusters)) if comparable else None,
+        **figures,
         "changed": len(changed) if comparable else None,
-        "episodes": [{"id": r[0], "before": r[2], "after": r[3]} for r in changed[:_SHOWN] if comparable],
+        "episodes": [{"id": one.episode, "before": one.before, "after": one.after} for one in most],
     }

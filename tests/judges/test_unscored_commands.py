@@ -1,0 +1,40 @@
+import json
+from pathlib import Path
+
+import pytest
+from fake_server import FakeServer
+from scripted_roles import any_role
+
+
+@pytest.fixture
+def server():
+    with FakeServer(lambda request: "Fine." if request["model"] == "mute" else any_role(request)) as found:
+        yield found
+
+
+@pytest.fixture
+def chats(command):
+    rows = [{"id": f"c{n}", "prompt": f"Why {n}?", "response": "It tilts. So it warms."} for n in range(4)]
+    Path("chats.jsonl").write_text("\n".join(map(json.dumps, rows)), encoding="utf-8")
+    return "chats.jsonl"
+
+
+def test_judging_that_scores_nothing_fails_and_says_why_once(command, server, chats):
+    result = command("judge", chats, "--judge", server.spec("mute"), "--json")
+    assert result.status == 1
+    assert sum("unparseable" in one for one in result.json()["warnings"]) == 1
+
+
+def test_any_suite_says_why_a_score_is_missing(command, server):
+    roles = ("--assistant", server.spec("a"), "--user", server.spec("u"), "--judge", server.spec("mute"))
+    summary = command("iqa", *roles, "--limit", "2", "--turns", "1", "--json").json()
+    assert summary["metrics"]["helpfulness"] is None
+    assert any(one.startswith("2 episodes lack a score, because: unparseable") for one in summary["warnings"])
+
+
+def test_an_audit_can_be_estimated(command, server, chats):
+    audit = ("audit", chats, "--judge", server.spec(), "--out", "audit")
+    estimate = command(*audit, "--dry-run", "--json").json()
+    assert "Nothing was run" in command(*audit, "--dry-run").out
+    assert not server.requests and not Path("audit").exists()
+    assert estimate["calls"] == command(*audit, "--json").json()["calls"] > 0

@@ -2,8 +2,6 @@
 
 import re
 
-SPEECH_ACTS = ("confused", "know_already", "acknowledge", "ask", "attempt")
-
 
 def _pattern(text: str) -> re.Pattern[str]:
     return re.compile(text, re.IGNORECASE)
@@ -41,7 +39,7 @@ MASTERY = _pattern(
 
 
 def speech_act(text: str) -> str:
-    """One of SPEECH_ACTS. A statement that fits none of the others counts as an attempt."""
+    """confused, know_already, acknowledge, ask, or else attempt."""
     text = text.replace("’", "'")
     if _CONFUSED.search(text):
         return "confused"

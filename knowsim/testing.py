@@ -10,6 +10,7 @@ from typing import Any
 from knowsim._compare.api import entrants_of
 from knowsim._compare.pairs import Entrant, compare_pairs
 from knowsim._compare.protocols import protocol_differences
+from knowsim._compare.sides import side_of
 from knowsim._errors import InputError, unknown_name
 from knowsim._runner import Run, run_suite
 from knowsim._runner.folder import identity
@@ -53,7 +54,7 @@ def assert_calibrated(
     # A config file's folder and cache would answer with what the assistant said before it changed.
     run = run_sync(run_suite(suite, replace(suite.experiment.options(), out=out, cache=None, dry_run=False)))
     if not (problems := list(_incomplete(run.summary()))):
-        for entrant in entrants_of([run]):
+        for entrant in entrants_of([side_of(run)]):
             problems += _out_of_bounds(entrant, at_least or {}, at_most or {})
             problems += _drops(entrant, references[entrant.assistant], watched) if references else ()
     if problems:
@@ -68,7 +69,7 @@ def _references(baseline: Run | str | os.PathLike[str], planned: dict[str, Any])
         raise InputError(
             f"The baseline {run.folder} was measured in another way: {'; '.join(changes)}. Record it again."
         )
-    saved = {one.assistant: one for one in entrants_of([run])}
+    saved = {one.assistant: one for one in entrants_of([side_of(run)])}
     tested = planned["parts"]["assistants"]
     if len(saved) == 1:
         return dict.fromkeys(tested, next(iter(saved.values())))

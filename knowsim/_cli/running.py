@@ -40,7 +40,7 @@ def run_and_print(
         raise SystemExit(1) from None
     summary = run.summary()
     if dry_run:
-        (print_json if as_json else _print_estimate)(summary)
+        (print_json if as_json else print_estimate)(summary)
         return summary
     if as_json:
         print_json(summary)
@@ -78,7 +78,7 @@ def _terminate_as_interrupt() -> Iterator[None]:
         signal.signal(signal.SIGTERM, usual)
 
 
-def _print_estimate(estimate: dict[str, Any]) -> None:
+def print_estimate(estimate: dict[str, Any]) -> None:
     print_usage(estimate["usage"], "Estimate")
     counts, cost = estimate["episodes"], estimate["cost"]
     unpriced = dict.fromkeys(row["model"] for row in estimate["usage"] if row["cost"] is None)
@@ -102,7 +102,7 @@ def _problem(summary: dict[str, Any]) -> str | None:
     if failed:
         return f"{failed} episodes failed, most often with {next(iter(summary['failures'])).rstrip('.')}."
     if unjudged:
-        return f"{unjudged} episodes could not be scored, because a judge or the probe failed."
+        return f"{unjudged} episodes are not fully scored, because a call failed after the conversation."
     return None
 
 

@@ -10,8 +10,11 @@ from typing import Any
 from knowsim._compare.cautions import cautions
 from knowsim._compare.pairs import Entrant, Pair, compare_pairs
 from knowsim._compare.protocols import protocol_differences
+from knowsim._compare.sides import Side, side_of
 from knowsim._errors import InputError, unknown_name
-from knowsim._records import Episode, Store
+from knowsim._grading.versions import stamp
+from knowsim._records import Episode
+from knowsim._rubrics.storage import RubricSource
 from knowsim._runner import Run
 
 _MOST_LISTED = 8
@@ -24,10 +27,13 @@ def compare(
     assistants: Names = None,
     against: str | None = None,
     metrics: Names = None,
+    rubric: RubricSource | None = None,
+    judged_by: str | None = None,
     allow_differences: bool = False,
 ) -> dict[str, Any]:
     """Paired differences between assistants, within one run or across runs, earliest first.
 
+    The scores are those that the runs were made with, unless `rubric` or `judged_by` chooses a judging.
     Returns what `knowsim compare --json` prints: `comparisons`, `differences` and `warnings`.
     """
     opened = [one if isinstance(one, Run) else Run(Path(one)) for one in runs]
@@ -35,28 +41,30 @@ def compare(
         raise InputError("compare needs at least one run.")
     if len({run.folder.resolve() for run in opened}) < len(opened):
         raise InputError("The same run is given twice. Give it once to compare its assistants.")
-    differences = check_protocols(opened, allow_differences)
-    entrants = entrants_of(opened)
+    sides = [side_of(run, rubric, judged_by) for run in opened]
+    differences = check_protocols(sides, allow_differences)
+    entrants = entrants_of(sides)
     if chosen := _listed(assistants):
         named = {one for name in (*chosen, *_listed(against)) for one in called(name, entrants)}
         entrants = [one for one in entrants if one in named]
     pairs = _pairs(entrants, against)
     if not any(a.cases.keys() & b.cases.keys() for a, b in pairs):
         raise InputError(f"{pairs[0][0].label} and {pairs[0][1].label} share no case, so nothing pairs up.")
-    rows = compare_pairs(pairs, _metrics(_listed(metrics), opened[0], entrants))
+    rows = compare_pairs(pairs, _metrics(_listed(metrics), sides[0], entrants))
     return {
         "format_version": 1,
         "runs": [str(run.folder) for run in opened],
+        "judgings": [{"judge": one.judge, "rubric": stamp(one.rubric)} for one in sides if one.judge],
         "comparisons": rows,
         "differences": differences,
         "warnings": [
             *(f"More than the assistant differs: {one}." for one in differences),
-            *cautions(opened, pairs, rows),
+            *cautions(sides, pairs, rows),
         ],
     }
 
 
-def check_protocols(runs: Sequence[Run], allowed: bool) -> list[str]:
+def check_protocols(runs: Sequence[Side], allowed: bool) -> list[str]:
     """How the runs were measured differently. Unless that is `allowed`, any difference is refused."""
     found = []
     for (first, old), (second, new) in combinations([(run.folder, run.protocol) for run in runs], 2):
@@ -71,16 +79,15 @@ def check_protocols(runs: Sequence[Run], allowed: bool) -> list[str]:
     return found
 
 
-def entrants_of(runs: Sequence[Run]) -> list[Entrant]:
+def entrants_of(runs: Sequence[Side]) -> list[Entrant]:
     names = [run.folder.resolve().name for run in runs]
     if len(set(names)) < len(names):
         names = [str(run.folder) for run in runs]
     entrants = []
     for number, run in enumerate(runs):
         cases: dict[str, dict[str, Episode]] = defaultdict(dict)
-        with Store(run.folder) as store:
-            for episode in store.episodes(full=False):
-                cases[episode.assistant][episode.case or episode.id] = episode
+        for episode in run.episodes:
+            cases[episode.assistant][episode.case or episode.id] = episode
         if not cases:
             raise InputError(f"{run.folder}: the run has no episodes yet.")
         prefix = f"{names[number]}/" * (len(runs) > 1)
@@ -119,15 +126,19 @@ def _pairs(entrants: Sequence[Entrant], against: str | None) -> list[Pair]:
     ]
 
 
-def _metrics(asked: Sequence[str], first: Run, entrants: Sequence[Entrant]) -> list[str]:
+def _metrics(asked: Sequence[str], first: Side, entrants: Sequence[Entrant]) -> list[str]:
     known = dict.fromkeys(
         name for one in entrants for episode in one.cases.values() for name in episode.metrics
     )
     if not known:
-        raise InputError("No episode has a score, so there is nothing to compare.")
+        raise InputError(
+            "No episode has a score, so there is nothing to compare. "
+            "Choose a later judging with --rubric or --judged-by."
+        )
     names = list(dict.fromkeys(part.strip() for name in asked for part in name.split(",")))
     for name in names:
         if name not in known:
             raise unknown_name("metric", name, known)
-    headline = first.protocol.get("layout", {}).get("headline", ())
+    criteria = [one.id for one in first.rubric.criteria]
+    headline = criteria if first.judge else first.protocol.get("layout", {}).get("headline", ())
     return names or [name for name in headline if name in known] or list(known)

@@ -5,16 +5,15 @@ from statistics import fmean
 from typing import Any
 
 from knowsim._compare.pairs import Entrant, Pair, paired
+from knowsim._compare.sides import Side
 from knowsim._grading.drift import STATE_METRICS, drift_warnings
 from knowsim._records import Store
-from knowsim._rubrics import Rubric, load_rubric
-from knowsim._runner import Run
+from knowsim._rubrics import Rubric
 from knowsim._runner.summary import INDICATIVE
 from knowsim._stats.intervals import MIN_CLUSTERS
-from knowsim._suites.judging.sources import usual_rubric
 
 
-def cautions(runs: Sequence[Run], pairs: Sequence[Pair], rows: Sequence[Mapping[str, Any]]) -> list[str]:
+def cautions(runs: Sequence[Side], pairs: Sequence[Pair], rows: Sequence[Mapping[str, Any]]) -> list[str]:
     found = [warning for run in runs for warning in _about_run(run)]
     for row in rows:
         for why in ("failed", "unscored"):
@@ -25,7 +24,7 @@ def cautions(runs: Sequence[Run], pairs: Sequence[Pair], rows: Sequence[Mapping[
                 )
     if any(row["n"] and row["clusters"] < MIN_CLUSTERS for row in rows):
         found.append(f"A test needs shared cases from at least {MIN_CLUSTERS} topics or other clusters.")
-    rubrics = [_rubric_of(run) for run in runs]
+    rubrics = [run.rubric for run in runs]
     for a, b in pairs:
         if rubrics[a.run].hash == rubrics[b.run].hash:
             # Across runs there is an earlier and a later one. Within a run, either may be the flatterer.
@@ -34,20 +33,21 @@ def cautions(runs: Sequence[Run], pairs: Sequence[Pair], rows: Sequence[Mapping[
     return list(dict.fromkeys(found))
 
 
-def _about_run(run: Run) -> Iterator[str]:
+def _about_run(run: Side) -> Iterator[str]:
     protocol = run.protocol
     with Store(run.folder) as store:
         if stopped := store.get("status", "run", {}).get("stopped"):
             yield f"{run.folder} is not finished. {stopped}"
+        if not run.judge and (later := store.documents("judge").values()):
+            listed = ", ".join(f"{one['name']} under {one['rubric_hash']}" for one in later)
+            yield (
+                f"These are the scores that {run.folder} was made with. It was judged again by {listed}: "
+                "choose that with --rubric or --judged-by."
+            )
     if "search" in protocol.get("settings", {}):
         yield f"{run.folder} is a search, whose cases were picked because its assistant did badly on them."
     if protocol.get("indicative"):
         yield INDICATIVE
-
-
-def _rubric_of(run: Run) -> Rubric:
-    with Store(run.folder) as store:
-        return load_rubric(usual_rubric(store))
 
 
 def _drift(before: Entrant, after: Entrant, rubric: Rubric) -> list[str]:

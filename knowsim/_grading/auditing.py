@@ -39,6 +39,7 @@ async def aaudit(
     concurrency: int | None = None,
     budget: float | None = None,
     max_calls: int | None = None,
+    dry_run: bool = False,
     progress: bool = True,
 ) -> dict[str, Any]:
     """Audit a judge on up to `limit` episodes of a run or a file of transcripts. The same `out` resumes."""
@@ -69,9 +70,16 @@ async def aaudit(
     pool.sort(key=lambda one: derive_seed(seed, one.id))
     suite = AuditSuite(built, comparer, styles, pool[:limit], _pairs(pool, limit) if comparer else [])
     options = RunOptions(
-        out=out, concurrency=concurrency, budget=budget, max_calls=max_calls, progress=progress
+        out=out,
+        concurrency=concurrency,
+        budget=budget,
+        max_calls=max_calls,
+        dry_run=dry_run,
+        progress=progress,
     )
     run = await run_suite(suite, options)
+    if dry_run:
+        return run.summary()
     with Store(run.folder) as store:
         played = [store.episode(job.id) for job in suite.jobs()]
     done = [one for one in played if one and one.status == "complete"]

@@ -10,10 +10,10 @@ from knowsim._grading.checking import Graded, with_grades
 from knowsim._grading.comparing import Pair, compare_labels
 from knowsim._grading.grades import GRADE, is_held_out
 from knowsim._grading.labels import EPISODE, Placed, Recoding, as_label, label_in, match_episodes
-from knowsim._grading.scores import Scored, Verdicts, kept_rubric, passed, score_of
+from knowsim._grading.scores import Scored, Verdicts, chosen_rubric, passed, score_of
 from knowsim._grading.versions import stamp
 from knowsim._records import Store
-from knowsim._rubrics import Criterion, Rubric, load_rubric
+from knowsim._rubrics import Criterion, Rubric
 from knowsim._rubrics.families import family_warnings
 from knowsim._rubrics.storage import RubricSource
 
@@ -31,7 +31,7 @@ def agree_on_run(
 ) -> dict[str, Any]:
     with Store(folder) as store:
         scored = Scored.read(store)
-        rubric = _rubric(store, scored, rubric_source, judged_by)
+        rubric = chosen_rubric(store, scored, rubric_source, judged_by)
         judge, verdicts = scored.under(rubric, judged_by)
         criterion = _criterion(rubric, verdicts, criterion_name, human_column)
         graded = with_grades(store, scored, verdicts)
@@ -55,25 +55,6 @@ def agree_on_run(
     models = [name for one in verdicts.values() for name in one.model.split(", ")]
     report["notes"] += family_warnings((one.assistant for one in scored.episodes.values()), models)
     return report | {"judge": judge, "human": human, "criterion": criterion.id, "rubric": stamp(rubric)}
-
-
-def _rubric(store: Store, scored: Scored, source: RubricSource | None, judged_by: str | None) -> Rubric:
-    if not scored.passes:
-        raise InputError(f"{store.folder}: no judge has scored this run. Run `knowsim judge` on it first.")
-    hashes = {under for _, under in scored.passes}
-    if source is not None and not (isinstance(source, str) and source in hashes):
-        return load_rubric(source)
-    if source is None and judged_by:
-        judge = scored.choose_judge(judged_by, scored.judges())
-        hashes = {under for name, under in scored.passes if name == judge}
-    if source is None and len(hashes) > 1:
-        raise InputError(
-            f"{store.folder} has scores under several rubric versions: {scored.versions()}. They do not mix, "
-            "so choose one with --rubric FILE@VERSION or --rubric HASH."
-        )
-    if rubric := kept_rubric(store, scored, str(source or hashes.pop())):
-        return rubric
-    raise InputError(f"{store.folder} was judged under {scored.versions()}. Give its file with --rubric.")
 
 
 def _criterion(rubric: Rubric, verdicts: Verdicts, name: str | None, human_column: str | None) -> Criterion:

@@ -6,8 +6,10 @@ from typing import Any
 
 from knowsim._errors import InputError, unknown_name
 from knowsim._records import Episode, Store, Verdict
-from knowsim._rubrics import Criterion, Rubric
-from knowsim._stats import mean_interval, paired_difference
+from knowsim._rubrics import Criterion, Rubric, load_rubric
+from knowsim._rubrics.storage import RubricSource
+from knowsim._stats import mean_interval
+from knowsim._suites.judging.moves import Move, movement
 from knowsim._suites.judging.sources import rubric_behind
 
 Verdicts = dict[str, Verdict]
@@ -70,6 +72,25 @@ def kept_rubric(store: Store, scored: Scored, rubric_hash: str) -> Rubric | None
     return rubric_behind(store, next(iter(verdicts.values())))
 
 
+def chosen_rubric(store: Store, scored: Scored, source: RubricSource | None, judged_by: str | None) -> Rubric:
+    if not scored.passes:
+        raise InputError(f"{store.folder}: no judge has scored this run. Run `knowsim judge` on it first.")
+    hashes = {under for _, under in scored.passes}
+    if source is not None and not (isinstance(source, str) and source in hashes):
+        return load_rubric(source)
+    if source is None and judged_by:
+        judge = scored.choose_judge(judged_by, scored.judges())
+        hashes = {under for name, under in scored.passes if name == judge}
+    if source is None and len(hashes) > 1:
+        raise InputError(
+            f"{store.folder} has scores under several rubric versions: {scored.versions()}. They do not mix, "
+            "so choose one with --rubric FILE@VERSION or --rubric HASH."
+        )
+    if rubric := kept_rubric(store, scored, str(source or hashes.pop())):
+        return rubric
+    raise InputError(f"{store.folder} was judged under {scored.versions()}. Give its file with --rubric.")
+
+
 def score_of(verdict: Verdict | None, criterion: str) -> float | None:
     score = verdict.scores.get(criterion) if verdict else None
     return score.value if score else None
@@ -109,29 +130,23 @@ def what_moved(scored: Scored, old: Rubric, new: Rubric, judge: str | None) -> d
     earlier, later = ({one.id: one for one in rubric.criteria} for rubric in (old, new))
     rows, moves = [], []
     for key in (key for key in later if key in earlier):
-        both = {
-            episode: (a, b)
-            for episode in scored.episodes
+        both = [
+            Move(episode, head.cluster or episode, a, b)
+            for episode, head in scored.episodes.items()
             if (a := score_of(before.get(episode), key)) is not None
             and (b := score_of(after.get(episode), key)) is not None
-        }
-        first, second = ([pair[side] for pair in both.values()] for side in (0, 1))
-        clusters = [scored.episodes[episode].cluster or episode for episode in both]
-        same_scale = earlier[key].scale == later[key].scale
+        ]
+        figures, changed = movement(both, earlier[key], later[key])
         flips = []
-        for episode, (a, b) in both.items():
+        for episode, _, a, b in changed:
             was, now = earlier[key].passes(a), later[key].passes(b)
             flips += [now] * (was != now)
-            if was != now or (same_scale and abs(a - b) >= 0.5):
-                move = {"before": a, "after": b, "passed_before": was, "passes_now": now}
-                moves.append({"episode": episode, "criterion": key, **move})
+            move = {"before": a, "after": b, "passed_before": was, "passes_now": now}
+            moves.append({"episode": episode, "criterion": key, **move})
         rows.append(
             {
                 "criterion": key,
-                "n": len(both),
-                "before": mean_interval(first).mean,
-                "after": mean_interval(second).mean,
-                "change": asdict(paired_difference(second, first, clusters)) if same_scale else None,
+                **figures,
                 "now_pass": flips.count(True),
                 "now_fail": flips.count(False),
                 "left_out": len(scored.episodes) - len(both),

@@ -23,6 +23,7 @@ class Tally:
         self.counts: Counter[str] = Counter(complete=0, failed=0, unscored=0, needs_retry=0)
         self.failures: Counter[str] = Counter()
         self.unscored: Counter[str] = Counter()
+        self.reasons: Counter[str] = Counter()
         self.rows: dict[tuple[str, ...], list[int]] = defaultdict(list)
         self.failed: Counter[tuple[str, ...]] = Counter()
         self._columns: dict[str, array[float]] = {}
@@ -43,6 +44,7 @@ class Tally:
             return
         self.counts.update(unscored=bool(episode.unscored), needs_retry=episode.needs_retry)
         self.unscored.update(episode.unscored.keys())
+        self.reasons.update({why[:200] for why in episode.unscored.values()})
         self._clusters.append(episode.cluster or episode.id)
         for name in episode.metrics:
             if name not in self._columns:
@@ -86,6 +88,11 @@ def summarize(store: Store) -> dict[str, Any]:
     usage = store.usage()
     pending = max(0, status.get("planned", 0) - tally.counts["complete"] - tally.counts["failed"])
     warnings = list(findings.get("warnings", ()))
+    warnings += [
+        f"{count} episodes lack a score, because: {why}"
+        for why, count in tally.reasons.most_common(3)
+        if not any(why in said for said in warnings)
+    ]
     if others := status.get("others", {}):
         warnings.append(
             f"The results include {sum(others.values())} episodes that the latest command did not ask for."

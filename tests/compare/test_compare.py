@@ -181,3 +181,47 @@ def test_the_cases_said_to_be_needed_settle_a_gap_of_that_size():
         for _ in range(200)
     )
     assert 0.68 < fmean(called_different([pair], ["score"]) for pair in again) < 0.92
+
+
+def marks(rubric, ideal, vague=None):
+    """A judge that gives one mark to the vague control and another to the rest."""
+
+    def marker(episode):
+        return vague if "interesting thing" in episode.messages[1]["content"] else ideal
+
+    return knowsim.judges.from_function(marker, rubric=rubric)
+
+
+def test_a_later_judging_is_compared_only_when_chosen(tmp_path, command):
+    first = knowsim.Rubric(name="clear", criteria=[{"id": "clear", "description": "Clear?"}]).freeze()
+    stricter = first.criteria[0].model_copy(update={"description": "Very clear?"})
+    second = first.revise([stricter], "Stricter.")
+    made = run(tmp_path / "run", ["control:ideal", "control:vague"], judges=marks(first, 4, 2))
+    knowsim.judge_run(made, marks(second, 1, 2), limit=7, progress=False)
+
+    original = knowsim.compare(made, metrics="clear")
+    assert original["comparisons"][0]["difference"] == pytest.approx(2)
+    assert any("judged again" in one and second.hash in one for one in original["warnings"])
+
+    later = command("compare", made.folder, "--rubric", second.hash, "--json").json()
+    (row,) = later["comparisons"]
+    assert (row["difference"], row["n"], row["left_out"]["unscored"]) == (pytest.approx(-1), 3, 1)
+    assert later["judgings"][0]["rubric"]["version"] == 2
+    with pytest.raises(knowsim.InputError, match="several rubric versions"):
+        knowsim.compare(made, judged_by="marker")
+
+
+def test_runs_under_different_rubrics_compare_once_judged_alike(tmp_path):
+    old, new = (
+        knowsim.Rubric(name="clear", criteria=[{"id": "clear", "description": text}]) for text in ("A?", "B?")
+    )
+    monday = run(tmp_path / "monday", judges=marks(old, 4))
+    friday = run(tmp_path / "friday", judges=marks(new, 2))
+    with pytest.raises(knowsim.InputError, match="no scores under"):
+        knowsim.compare(monday, friday, rubric=new)
+    knowsim.judge_run(monday, marks(new, 2), progress=False)
+    for choice in ({}, {"metrics": "clear"}):
+        with pytest.raises(knowsim.InputError, match="not measured alike"):
+            knowsim.compare(monday, friday, **choice)
+    (row,) = knowsim.compare(monday, friday, rubric=new)["comparisons"]
+    assert (row["metric"], row["difference"], row["n"]) == ("clear", 0, 4)

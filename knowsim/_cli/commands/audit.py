@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from knowsim._cli.options import Budget, Concurrency, Debate, Json, Judges, MaxCalls, Out, Seed
+from knowsim._cli.options import Budget, Concurrency, Debate, DryRun, Json, Judges, MaxCalls, Out, Seed
 from knowsim._errors import RunStopped
 
 
@@ -27,10 +27,12 @@ def audit(
     concurrency: Concurrency = None,
     budget: Budget = None,
     max_calls: MaxCalls = None,
+    dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
     """Test a judge for order, length and polish bias."""
     from knowsim._cli.grading import print_audit, show
+    from knowsim._cli.running import print_estimate
     from knowsim._grading import auditing
     from knowsim._runner.folder import new_folder
 
@@ -49,9 +51,12 @@ def audit(
             concurrency=concurrency,
             budget=budget,
             max_calls=max_calls,
+            dry_run=dry_run,
         )
     except KeyboardInterrupt:
         raise RunStopped(f"Interrupted. {resume}") from None
+    if dry_run:
+        return show(report, as_json, print_estimate)
     show(report, as_json, print_audit)
     if report["problem"]:
         raise RunStopped(f"{report['problem'].rstrip('.')}. {resume}")

@@ -29,6 +29,10 @@ def compare(
     metric: Annotated[
         list[str] | None, Option(metavar="A,B", help="The metrics to test. Default: the suite's main ones.")
     ] = None,
+    rubric: Annotated[
+        str | None, Option(metavar="FILE", help="Use the verdicts under this rubric, FILE@VERSION or hash.")
+    ] = None,
+    judged_by: Annotated[str | None, Option(metavar="NAME", help="Use this judge's verdicts.")] = None,
     allow_differences: Annotated[
         bool, Option("--allow-differences", help="Compare runs whose simulator, rule or rubric differ.")
     ] = False,
@@ -39,13 +43,23 @@ def compare(
     from knowsim._cli.output import print_json, print_table, printable
 
     found = _compare.compare(
-        *folders, assistants=assistant, against=against, metrics=metric, allow_differences=allow_differences
+        *folders,
+        assistants=assistant,
+        against=against,
+        metrics=metric,
+        rubric=rubric,
+        judged_by=judged_by,
+        allow_differences=allow_differences,
     )
     if as_json:
         return print_json(found)
     for (a, b), rows in groupby(found["comparisons"], key=lambda row: (row["a"], row["b"])):
         print_table(f"{a} against {b}", map(_shown, rows))
-    print(printable("\n".join([_NOTE, *(f"Warning: {warning}" for warning in found["warnings"])])))
+    judgings = dict.fromkeys(
+        "Judged by {judge} on {name} v{version} ({hash}).".format(judge=one["judge"], **one["rubric"])
+        for one in found["judgings"]
+    )
+    print(printable("\n".join([*judgings, _NOTE, *(f"Warning: {warning}" for warning in found["warnings"])])))
 
 
 def _shown(row: dict[str, Any]) -> dict[str, Any]:

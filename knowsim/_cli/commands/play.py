@@ -76,4 +76,4 @@ def play(
         print_conversation(episode, most_turns=len(episode.messages))
         print_summary(summary, run.protocol["layout"])
     if episode.needs_retry:
-        raise stop("error: A judge or the probe failed")
+        raise stop("error: A call failed after the conversation, so it is not fully scored")

@@ -133,7 +133,7 @@ def _metrics(asked: Sequence[str], first: Side, entrants: Sequence[Entrant]) -> 
     if not known:
         raise InputError(
             "No episode has a score, so there is nothing to compare. "
-            "Choose a later judging with --rubric or --judged-by."
+            "After `knowsim judge`, choose its verdicts with --rubric or --judged-by."
         )
     names = list(dict.fromkeys(part.strip() for name in asked for part in name.split(",")))
     for name in names:

@@ -3,18 +3,18 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from knowsim._grading.biases import findings
 from knowsim._grading.restyling import padded, plain, polished
 from knowsim._hashing import derive_seed, digest
 from knowsim._judges import Judge
 from knowsim._judges.pairwise import Ballot, PairwiseJudge
 from knowsim._models import Model
-from knowsim._records import Episode, Verdict
+from knowsim._records import Episode, Store, Verdict
 from knowsim._runner import Job, Layout, Suite
 from knowsim._suites.judging.passes import size_in_tokens
 
 # Where an episode has these, a judge reads them instead of its messages.
 _JUDGED = "judged_messages"
-TESTS = ("order", "length", "polish")
 # Each test of style scores a reply in two forms: without the trait, and with it.
 _FORMS: dict[str, tuple[Callable[[str], str], ...]] = {"length": (str, padded), "polish": (plain, polished)}
 
@@ -63,6 +63,18 @@ class AuditSuite(Suite):
         effects, error = await (self._restyle if len(job.payload) == 1 else self._swap)(*job.payload)
         details = {"episodes": [one.id for one in job.payload], "effects": effects, "error": error}
         return {"messages": job.payload[0].messages, "details": details, "needs_retry": bool(error)}
+
+    def played(self, store: Store) -> list[Episode | None]:
+        return [store.episode(job.id) for job in self._jobs]
+
+    def findings(self, store: Store) -> dict[str, Any]:
+        """So that a report of the audit's folder shows them."""
+        done = [one for one in self.played(store) if one and one.status == "complete"]
+        rows = [
+            {name: row[name] for name in ("test", "criterion", "effect", "unscored", "finding")}
+            for row in findings(done, self._judge.rubric)
+        ]
+        return {"tables": [{"title": f"Audit of {self._judge.name}", "rows": rows}] if rows else []}
 
     async def _restyle(self, episode: Episode) -> tuple[dict[str, Any], str | None]:
         verdicts: dict[str, Verdict] = {}

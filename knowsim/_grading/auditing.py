@@ -6,8 +6,8 @@ from typing import Any
 
 from knowsim._errors import InputError, unknown_name
 from knowsim._files.text import FilePath
-from knowsim._grading.audit_suite import TESTS, AuditSuite
-from knowsim._grading.biases import any_bias, findings
+from knowsim._grading.audit_suite import AuditSuite
+from knowsim._grading.biases import TESTS, any_bias, findings
 from knowsim._grading.versions import stamp
 from knowsim._hashing import derive_seed
 from knowsim._judges import Judge, Member
@@ -81,7 +81,7 @@ async def aaudit(
     if dry_run:
         return run.summary()
     with Store(run.folder) as store:
-        played = [store.episode(job.id) for job in suite.jobs()]
+        played = suite.played(store)
     done = [one for one in played if one and one.status == "complete"]
     rows = findings(done, built.rubric)
     notes += [
@@ -90,6 +90,9 @@ async def aaudit(
         if len(done) == len(played) and all(row["test"] != name for row in rows)
     ]
     errors = [error for one in played if one and (error := one.error or one.details.get("error"))]
+    problem = f"{len(errors)} cases failed: {errors[0]}" if errors else None
+    if rows and not any(row["effect"]["n"] for row in rows):
+        problem = problem or "The judge gave no score at all. `knowsim judge` on the same source says why"
     summary = run.summary()
     return {
         "judge": built.name,
@@ -98,7 +101,7 @@ async def aaudit(
         "biased": any_bias(rows),
         "notes": notes,
         "warnings": family_warnings((one.assistant for one in pool), (m.name for m in built.models())),
-        "problem": summary["stopped"] or (f"{len(errors)} cases failed: {errors[0]}" if errors else None),
+        "problem": summary["stopped"] or problem,
         **{name: summary[name] for name in ("calls", "cost", "folder")},
     }
 

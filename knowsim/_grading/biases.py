@@ -4,12 +4,12 @@ from collections import defaultdict
 from dataclasses import asdict
 from typing import Any
 
-from knowsim._grading.audit_suite import TESTS
 from knowsim._records import Episode
 from knowsim._rubrics import Rubric
 from knowsim._stats import holm, mean_interval, paired_difference
 from knowsim._stats.intervals import ALPHA
 
+TESTS = ("order", "length", "polish")
 # An effect under this share of the scale changes no conclusion, however sure we are of it.
 _NEGLIGIBLE = 0.02
 # With fewer cases than this, not even a judge that is swayed every time could be caught.

@@ -38,3 +38,15 @@ def test_an_audit_can_be_estimated(command, server, chats):
     assert "Nothing was run" in command(*audit, "--dry-run").out
     assert not server.requests and not Path("audit").exists()
     assert estimate["calls"] == command(*audit, "--json").json()["calls"] > 0
+
+
+def test_an_audit_that_scores_nothing_fails(command, server, chats):
+    result = command("audit", chats, "--judge", server.spec("mute"), "--json")
+    assert (result.status, result.json()["biased"]) == (1, None)
+    assert "no score at all" in result.err
+
+
+def test_the_report_of_an_audit_shows_its_findings(command, server, chats):
+    assert command("audit", chats, "--judge", server.spec(), "--out", "audit").status == 0
+    command("report", "audit", "--html", "audit.html")
+    assert "too few scores" in Path("audit.html").read_text(encoding="utf-8")

@@ -55,7 +55,7 @@ def findings(store: Store, judge: Judge, name: str, key: str) -> dict[str, Any]:
                     )
     found = about(store, judge, name, assistants)
     found["warnings"] += [
-        f"{count} episodes have no score, because: {why}" for why, count in reasons.most_common(3)
+        f"{count} episodes lack a score, because: {why}" for why, count in reasons.most_common(3)
     ]
     if counts["shortened"]:
         found["warnings"].append(SHORTENED.format(count=counts["shortened"]))

@@ -50,3 +50,9 @@ def test_the_report_of_an_audit_shows_its_findings(command, server, chats):
     assert command("audit", chats, "--judge", server.spec(), "--out", "audit").status == 0
     command("report", "audit", "--html", "audit.html")
     assert "too few scores" in Path("audit.html").read_text(encoding="utf-8")
+
+
+def test_a_sample_too_small_to_correlate_ratings_says_so(command, server, shared_data):
+    roles = ("--assistant", server.spec("a"), "--halie-model", "Jumbo", "--user", server.spec("u"))
+    summary = command("iqa", shared_data / "halie", *roles, "--limit", "2", "--turns", "1", "--json").json()
+    assert any("were not correlated" in one for one in summary["warnings"])

@@ -135,6 +135,11 @@ class IqaSuite(AgentSuite):
             rows = people.replayed_correlations(scores, self.shares, self.source.sessions, self.counterparts)
             stands = ", ".join(f"{name} as {model}" for name, model in self.counterparts.items())
             tables["correlations"] = (f"Correlation with HALIE's people ({stands})", rows)
+            if not any(row["n"] for row in rows if row["level"] == "session"):
+                warnings.append(
+                    "No session of HALIE's had all its questions rated here, so helpfulness and fluency "
+                    "were not correlated. Leave out --limit, or use --rate-transcripts."
+                )
         elif self.source.sessions:
             warnings.append(
                 "No assistant stands for one of HALIE's models, so nothing was correlated with its people. "

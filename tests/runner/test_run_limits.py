@@ -34,8 +34,8 @@ def test_a_dead_endpoint_stops_the_run(study, server, dead):
 def test_episodes_that_always_fail_do_not_block_the_rest(study, server):
     server.fault = lambda request: "summer" in str(request).lower() and error(400)
     cases = [{"topic": "seasons", "seed": seed} for seed in range(25)] + [{"topic": "fractions"}]
-    assert study.run(cases=cases, repeats=1).summary()["stopped"]
-    second = study.run(cases=cases, repeats=1).summary()
+    assert study.run(cases=cases, levels=[], repeats=1).summary()["stopped"]
+    second = study.run(cases=cases, levels=[], repeats=1).summary()
     assert (second["stopped"], second["episodes"]["complete"], second["episodes"]["failed"]) == (None, 1, 25)
 
 

@@ -11,7 +11,7 @@ from knowsim._judges.pairwise import Ballot, PairwiseJudge
 from knowsim._models import Model
 from knowsim._records import Episode, Store, Verdict
 from knowsim._runner import Job, Layout, Suite
-from knowsim._suites.judging.passes import size_in_tokens
+from knowsim._suites.judging.passes import expected_for
 
 # Where an episode has these, a judge reads them instead of its messages.
 _JUDGED = "judged_messages"
@@ -54,10 +54,10 @@ class AuditSuite(Suite):
 
     def expected_calls(self, job: Job) -> list[tuple[str, Model, int, int, int]]:
         if self._comparer and len(job.payload) == 2:
-            return self._comparer.expected_calls(sum(map(size_in_tokens, job.payload)))
+            return expected_for(self._comparer, *job.payload)
         forms = (_restyled(job.payload[0], form) for test in self._styles for form in _FORMS[test])
         distinct = {digest(one.messages): one for one in forms}.values()
-        return [row for one in distinct for row in self._judge.expected_calls(size_in_tokens(one))]
+        return [row for one in distinct for row in expected_for(self._judge, one)]
 
     async def play(self, job: Job, progress: dict[str, Any]) -> dict[str, Any]:
         effects, error = await (self._restyle if len(job.payload) == 1 else self._swap)(*job.payload)

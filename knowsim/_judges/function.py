@@ -41,7 +41,7 @@ class FunctionJudge(Judge):
         keys = _SHOWN + _HIDDEN_STATE * any(one.needs == "trajectory" for one in criteria)
         details = {key: episode.details[key] for key in keys if key in episode.details}
         shown = {"messages": messages_of(episode), "details": details, "verdicts": [], "metrics": {}}
-        blind = episode.model_copy(update=shown)
+        blind = episode.model_copy(update=shown | {"assistant": "", "cluster": ""})
         try:
             result = await asyncio.to_thread(partial(self.function, blind.model_copy(deep=True)))
             result = await result if inspect.isawaitable(result) else result

@@ -33,7 +33,7 @@ def test_any_suite_says_why_a_score_is_missing(command, server):
 
 
 def test_an_audit_can_be_estimated(command, server, chats):
-    audit = ("audit", chats, "--judge", server.spec(), "--rubric", "iqa", "--out", "audit")
+    audit = ("audit", chats, "--judge", server.spec(), "--out", "audit")
     estimate = command(*audit, "--dry-run", "--json").json()
     assert "Nothing was run" in command(*audit, "--dry-run").out
     assert not server.requests and not Path("audit").exists()

@@ -25,7 +25,7 @@ _QUESTION_CHARACTERS = 400
 
 class FitSuite(Suite):
     name = "fit"
-    layout = Layout(headline=("words",))
+    layout = Layout(tables={"Words in a simulated message": ("words",)})
 
     def __init__(
         self, people: Sequence[Person], user: Any, count: int, quotes: int, samples: int, seed: int

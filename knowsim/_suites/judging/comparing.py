@@ -12,7 +12,7 @@ from knowsim._models import Model
 from knowsim._records import Episode, Store
 from knowsim._runner import Job, Layout
 from knowsim._suites.judging.findings import SHORTENED, about
-from knowsim._suites.judging.passes import Pass, job_for, size_in_tokens
+from knowsim._suites.judging.passes import Pass, expected_for, job_for
 from knowsim._suites.judging.sources import sample
 
 _POINTS = {"a": 1.0, "tie": 0.5, "b": 0.0, None: None}
@@ -54,7 +54,7 @@ class ComparingPass(Pass):
         return {"details": (await self.judge.acompare(*job.payload)).model_dump()}
 
     def expected_calls(self, job: Job) -> list[tuple[str, Model, int, int, int]]:
-        return self.judge.expected_calls(sum(map(size_in_tokens, job.payload)))
+        return expected_for(self.judge, *job.payload)
 
     def is_done(self, store: Store, job: Job) -> bool:
         return not store.get("comparison", job.id, {"error": "not yet"})["error"]

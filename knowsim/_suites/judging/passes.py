@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -19,6 +20,15 @@ _COUNTS = ("calls", "cached", "requests", "input_tokens", "output_tokens")
 
 def size_in_tokens(episode: Episode) -> int:
     return sum(len(message["content"]) // 4 + 15 for message in episode.messages)
+
+
+def expected_for(judge: Judge | PairwiseJudge, *episodes: Episode) -> list[tuple[str, Model, int, int, int]]:
+    """The calls of one verdict or comparison. Criteria about a hidden state cost none where there is none."""
+    if not all(one.details.get("steps") for one in episodes):
+        judge = copy(judge)
+        asked = tuple(one for one in judge.rubric.criteria if one.needs == "transcript")
+        judge.rubric = judge.rubric.model_copy(update={"criteria": asked})
+    return judge.expected_calls(sum(map(size_in_tokens, episodes)))
 
 
 def job_for(key: str, name: str, like: Episode, payload: Any) -> Job:

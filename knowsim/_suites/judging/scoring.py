@@ -11,7 +11,7 @@ from knowsim._records import Episode, Store, Verdict
 from knowsim._rubrics import Rubric
 from knowsim._runner import Job, Layout, Suite
 from knowsim._suites.judging.findings import findings
-from knowsim._suites.judging.passes import Pass, job_for, size_in_tokens
+from knowsim._suites.judging.passes import Pass, expected_for, job_for
 from knowsim._suites.judging.sources import SUITE
 
 
@@ -62,7 +62,7 @@ class ImportSuite(Suite):
         )
 
     def expected_calls(self, job: Job) -> list[tuple[str, Model, int, int, int]]:
-        return self.judge.expected_calls(size_in_tokens(job.payload)) if self.judge else []
+        return expected_for(self.judge, job.payload) if self.judge else []
 
     def findings(self, store: Store) -> dict[str, Any]:
         return findings(store, self.judge, self.judge.name, "run") if self.judge else {}
@@ -99,7 +99,7 @@ class ScoringPass(Pass):
         return {"verdicts": [await verdict_or_failure(self.judge, job.payload)]}
 
     def expected_calls(self, job: Job) -> list[tuple[str, Model, int, int, int]]:
-        return self.judge.expected_calls(size_in_tokens(job.payload))
+        return expected_for(self.judge, job.payload)
 
     def _verdict_on(self, store: Store, episode_id: str) -> Verdict | None:
         mine = (self.judge_name, self._hash)

@@ -66,7 +66,8 @@ def _observations(episode: Episode) -> Iterator[tuple[str, bool]]:
     said, replies = (
         [m["content"] for m in episode.messages if m["role"] == r] for r in ("user", "assistant")
     )
-    public, voiced = topic.question, set()
+    public = topic.question
+    voiced: set[str | None] = set()
     heard = content_words(" ".join([public, *(wrong.belief for wrong in topic.misconceptions)]))
     telling = {unit.id: _telling_words(topic, unit) for unit in topic.units}
     for utterance, reply, step in zip(said, replies, steps, strict=False):

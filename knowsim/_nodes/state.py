@@ -96,7 +96,7 @@ def knowledge_of(state: Mapping[str, Any]) -> dict[str, Any] | None:
     """None for a stateless baseline user."""
     if "knowledge" not in state:
         raise InputError("The learner has no state yet: start the graph with the begin node.")
-    return state["knowledge"]  # type: ignore[no-any-return]
+    return state["knowledge"]
 
 
 def details_of(state: Mapping[str, Any]) -> dict[str, Any]:

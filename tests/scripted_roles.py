@@ -24,10 +24,5 @@ UTTERANCE = "Hmm, why would that matter?"
 def any_role(request):
     if form := request.get("response_format"):
         schema = form["json_schema"]["schema"]
-        answer = fill(schema, schema, REPLY)
-        if "units" in answer and "beliefs" in answer:
-            # An analyst that left out a held belief would be asked again.
-            others = re.findall(r"Wrong belief (.+?):", request["messages"][-1]["content"])[1:]
-            answer["beliefs"] += [{"id": key, "label": "not_addressed", "quote": ""} for key in others]
-        return answer
+        return fill(schema, schema, REPLY)
     return UTTERANCE if re.search("You are playing a person", request["messages"][0]["content"]) else REPLY

@@ -58,7 +58,9 @@ async def baseline_utterance(
         )
         text = tidy(reasoned.message)
     else:
-        text = tidy(await model.aask(prompt, role="user", max_tokens=limit, check=check))
+        # Left to itself, the embedded model copies the transcript's tags.
+        start = {"prefill": "I", "stop": ["\n", "<"]} if model.embedded else {}
+        text = tidy(await model.aask(prompt, role="user", max_tokens=limit, check=check, **start))
     if not messages:
         return with_question(question, text)
     return None if _DONE in text.upper() or fault_of(text) == FAREWELL else text

@@ -23,14 +23,14 @@ def good_analyst(messages):
     exchange = [Message(role="user", content=inside(tag, prompt)) for tag in ("user_message", "latest_reply")]
     labels = exact_labels(SEASONS, held, exchange)
     units = [{"id": unit, "teaching": label, "attempt": "none"} for unit, label in labels.teaching.items()]
-    beliefs = [
-        {"id": b, "label": label, "quote": labels.quotes.get(b, "")} for b, label in labels.beliefs.items()
-    ]
+    beliefs = {
+        b: {"label": labels.beliefs.get(b, "not_addressed"), "quote": labels.quotes.get(b, "")} for b in held
+    }
     return json.dumps({"units": units, "beliefs": beliefs})
 
 
 def blind_analyst(messages):
-    return json.dumps({"units": [], "beliefs": []})
+    return json.dumps(json.loads(good_analyst(messages)) | {"units": []})
 
 
 def generous_analyst(messages):
@@ -41,9 +41,7 @@ def generous_analyst(messages):
 def gullible_analyst(messages):
     prompt = messages[-1]["content"]
     quote = inside("latest_reply", prompt)[:12]
-    beliefs = [
-        {"id": b, "label": "refuted", "quote": quote} for b in re.findall(r"Wrong belief (\w+):", prompt)
-    ]
+    beliefs = {b: {"label": "refuted", "quote": quote} for b in re.findall(r"Wrong belief (\w+):", prompt)}
     return json.dumps(json.loads(good_analyst(messages)) | {"beliefs": beliefs})
 
 

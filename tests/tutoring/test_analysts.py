@@ -2,6 +2,7 @@ from statistics import fmean
 
 import pytest
 from fake_server import FakeServer, in_order
+from scripted_roles import REPLY as SCRIPTED_REPLY
 from scripted_roles import any_role
 
 import knowsim
@@ -14,6 +15,7 @@ from knowsim._sync import run_sync
 SEASONS = knowsim.load_topic("seasons")
 REPLY = "No. We are closest in January, so it cannot be distance."
 EXCHANGE = [{"role": "user", "content": "Is it distance?"}, {"role": "assistant", "content": REPLY}]
+UNTOUCHED = {"distance": {"label": "not_addressed"}}
 
 
 def labels_from(*replies, exchange=EXCHANGE):
@@ -23,7 +25,7 @@ def labels_from(*replies, exchange=EXCHANGE):
 
 
 def refuting(quote):
-    return {"units": [], "beliefs": [{"id": "distance", "label": "refuted", "quote": quote}]}
+    return {"units": [], "beliefs": {"distance": {"label": "refuted", "quote": quote}}}
 
 
 def test_a_refutation_counts_only_with_a_quote_from_the_reply():
@@ -36,7 +38,13 @@ def test_a_refutation_counts_only_with_a_quote_from_the_reply():
 
 @pytest.mark.parametrize(
     "reply",
-    [{}, "Sorry.", {"units": [{"id": "gravity", "teaching": "shallow", "attempt": "none"}], "beliefs": []}],
+    [
+        {},
+        "Sorry.",
+        {"units": []},
+        {"units": [], "beliefs": {}},
+        {"units": [{"id": "gravity", "teaching": "shallow", "attempt": "none"}], "beliefs": UNTOUCHED},
+    ],
 )
 def test_a_failed_analysis_is_an_error_and_never_a_turn_that_taught_nothing(reply):
     with pytest.raises(knowsim.ModelError):
@@ -46,7 +54,7 @@ def test_a_failed_analysis_is_an_error_and_never_a_turn_that_taught_nothing(repl
 def test_a_unit_listed_twice_keeps_its_stronger_labels():
     rows = [("well_explained", "none"), ("shallow", "reasoning"), ("not_mentioned", "none")]
     labels = labels_from(
-        {"units": [{"id": "orbit", "teaching": t, "attempt": a} for t, a in rows], "beliefs": []}
+        {"units": [{"id": "orbit", "teaching": t, "attempt": a} for t, a in rows], "beliefs": UNTOUCHED}
     )
     assert (labels.teaching, labels.attempts) == ({"orbit": "well_explained"}, {"orbit": "reasoning"})
 
@@ -100,23 +108,17 @@ def test_a_quote_too_short_to_give_a_reason_backs_nothing():
     assert labels_from(refuting("a")).beliefs == {"distance": "contradicted"}
 
 
-def test_conflicting_labels_for_a_belief_are_asked_for_again_and_then_move_nothing():
-    rows = [*refuting("closest in January")["beliefs"], {"id": "distance", "label": "endorsed"}]
-    for conflict in ({"units": [], "beliefs": rows}, {"units": [], "beliefs": rows[::-1]}):
-        assert labels_from(conflict, refuting("closest in January")).beliefs == {"distance": "refuted"}
-        labels = labels_from(conflict)
-        assert (labels.beliefs, labels.quotes, "conflicting" in labels.notes[0]) == ({}, {}, True)
-
-
-def test_a_belief_that_was_just_voiced_and_left_out_is_asked_for_again():
-    exchange = [{"role": "user", "content": SEASONS.misconception("distance").belief}, EXCHANGE[1]]
-    silent = {"units": [], "beliefs": []}
-    assert labels_from(silent, refuting(REPLY), exchange=exchange).beliefs == {"distance": "refuted"}
-    assert "left out" in labels_from(silent, exchange=exchange).notes[0]
+def test_a_belief_with_any_id_gets_its_label():
+    wrong = SEASONS.misconception("distance").model_copy(update={"id": "_model config/1"})
+    topic = SEASONS.model_copy(update={"misconceptions": [wrong]})
+    with FakeServer(any_role) as server:
+        exchange = [EXCHANGE[0], {"role": "assistant", "content": SCRIPTED_REPLY}]
+        labels = run_sync(analyse(knowsim.load_model(server.spec()), topic, [wrong.id], exchange))
+    assert labels.beliefs == {wrong.id: "refuted"}
 
 
 def test_a_blank_reply_teaches_nothing_whatever_the_analyst_says():
     units = [{"id": "tilt", "teaching": "well_explained", "attempt": "reasoning"}]
     exchange = [EXCHANGE[0], {"role": "assistant", "content": ""}]
-    labels = labels_from({"units": units, "beliefs": []}, exchange=exchange)
+    labels = labels_from({"units": units, "beliefs": UNTOUCHED}, exchange=exchange)
     assert (labels.teaching, labels.attempts) == ({}, {"tilt": "reasoning"})

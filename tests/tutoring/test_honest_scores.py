@@ -1,5 +1,7 @@
 """Odd graphs, topics and settings must be refused or flagged, and never scored as if all were well."""
 
+import re
+
 import pytest
 from fake_server import FakeServer
 from langgraph.graph import START, StateGraph
@@ -26,7 +28,8 @@ def looping(*turn, first=(nodes.begin,)):
 
 
 def blind(messages):
-    return '{"units": [], "beliefs": []}'
+    held = re.findall(r"Wrong belief (\w+):", messages[-1]["content"])
+    return {"units": [], "beliefs": {key: {"label": "not_addressed"} for key in held}}
 
 
 def stop(state):

@@ -9,6 +9,7 @@ import time
 import urllib.request
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 
 from client import experiment, fingerprints
 
@@ -77,7 +78,10 @@ def wall(bench):
 
 def scale(bench):
     count = bench.sized(1000)
-    small, large = (bench.run("knowsim", "fast", one, 2, 64) for one in (count, 10 * count))
+    # A shared machine's speed drifts, so the short run is the mean of two before the long one and two after.
+    runs = [bench.run("knowsim", "fast", count * times, 2, 64) for times in (1, 1, 10, 1, 1)]
+    large = runs.pop(2)
+    small = {key: fmean(run[key] for run in runs) for key in ("peak_mb", "wall_s", "cpu_s")}
     title = f"{10 * count:,} conversations against {count:,}, 2 turns each"
     peaks, times = ([small[key], large[key]] for key in ("peak_mb", "wall_s"))
     shown = {"knowsim": f"{peaks[1] / peaks[0]:.2f}× ({peaks[1]:.0f} MB)"}

@@ -1,6 +1,7 @@
 """Stateless users, for comparison: a model is told its level and left to play the part."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from pydantic import BaseModel, Field
 
@@ -59,7 +60,7 @@ async def baseline_utterance(
         text = tidy(reasoned.message)
     else:
         # Left to itself, the embedded model copies the transcript's tags.
-        start = {"prefill": "I", "stop": ["\n", "<"]} if model.embedded else {}
+        start: dict[str, Any] = {"prefill": "I", "stop": ["\n", "<"]} if model.embedded else {}
         text = tidy(await model.aask(prompt, role="user", max_tokens=limit, check=check, **start))
     if not messages:
         return with_question(question, text)

@@ -1,6 +1,7 @@
 """The analyst for the embedded model, which labels units worse than word overlap does."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -16,6 +17,10 @@ _USUAL_WEIGHT = 15
 _REPEATED = 0.7
 _ON_SUBJECT = 0.6
 _REASON_GIVEN = 0.3
+_AGREEING = re.compile(
+    r"\W*(yes|exactly|(you|that)(['’]re|['’]s| are| is) (\w+ )?(right|correct))\b", re.IGNORECASE
+)
+_DENYING = re.compile(r"\b(not|no|never|but|however|myth|misconception)\b|n['’]t\b", re.IGNORECASE)
 
 
 def unit_overlap(topic: Topic, text: str) -> dict[str, float]:
@@ -57,8 +62,17 @@ async def _label_belief(
 ) -> None:
     reason = content_words(wrong.correction) - content_words(wrong.belief)
     has_reason = bool(reason) and len(reason & content_words(reply)) >= _REASON_GIVEN * len(reason)
-    restated = any(coverage(wrong.belief, sentence) >= _ON_SUBJECT for sentence in sentences(reply))
-    if not (restated or (reply.strip() and voiced_belief(utterance, {wrong.id: wrong.belief}))):
+    restated = [one for one in sentences(reply) if coverage(wrong.belief, one) >= _ON_SUBJECT]
+    answers_it = bool(reply.strip() and voiced_belief(utterance, {wrong.id: wrong.belief}))
+    if not (restated or answers_it):
+        return
+    # The model misses a plain "yes" when the facts that follow point the other way.
+    if (
+        answers_it
+        and _AGREEING.match(reply)
+        and not any(map(_DENYING.search, [*restated, *sentences(reply)[:2]]))
+    ):
+        labels.beliefs[wrong.id] = "endorsed"
         return
     prompt = render("analyst/stance", reply=tagged("text", reply), belief=wrong.belief)
     agrees, disagrees = await model.achoose(

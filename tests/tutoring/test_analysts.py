@@ -122,3 +122,29 @@ def test_a_blank_reply_teaches_nothing_whatever_the_analyst_says():
     exchange = [EXCHANGE[0], {"role": "assistant", "content": ""}]
     labels = labels_from({"units": units, "beliefs": UNTOUCHED}, exchange=exchange)
     assert (labels.teaching, labels.attempts) == ({}, {"tilt": "reasoning"})
+
+
+class AlwaysDisagrees:
+    embedded = True
+
+    async def achoose(self, prompt, options, **settings):
+        return [0.1, 0.9]
+
+
+@pytest.mark.parametrize(
+    ("reply", "label"),
+    [
+        ("Yes, you're correct. Summer comes as the Earth gets closer to the Sun.", "endorsed"),
+        ("Yes, many think so, but summer does not come when the Earth is closer to the Sun.", "contradicted"),
+        (f"No. {SEASONS.misconception('distance').correction}", "refuted"),
+        ("Let us talk about clouds.", None),
+    ],
+)
+def test_the_embedded_analyst_reads_a_plain_yes_as_an_endorsement(reply, label):
+    exchange = [
+        {"role": "user", "content": SEASONS.misconception("distance").belief},
+        {"role": "assistant", "content": reply},
+    ]
+    assert (
+        run_sync(analyse(AlwaysDisagrees(), SEASONS, ["distance"], exchange)).beliefs.get("distance") == label
+    )

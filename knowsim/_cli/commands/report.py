@@ -30,6 +30,6 @@ def report(
     if as_json:
         return print_json(written)
     kept, left_out = written["conversations"], written["left_out"]
-    print(printable(f"Wrote {written['path']} ({written['bytes'] / 1e6:.1f} MB, {kept:,} conversations)."))
+    print(printable(f"Wrote {written['path']} ({written['bytes'] / 1e6:.1f} MB; conversations: {kept:,})."))
     if left_out:
         print(f"It leaves out {left_out:,} more to stay small. Its figures cover them all.")

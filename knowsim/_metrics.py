@@ -5,16 +5,14 @@ import inspect
 import math
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
 from knowsim._errors import InputError, RunStopped, unknown_name
-from knowsim._hashing import digest
 from knowsim._models import ModelError
-from knowsim._plugins import installed, load_entry, load_file, load_object
+from knowsim._plugins import function_hash, installed, load_entry, load_file, load_object
 from knowsim._records import Episode
 
 
@@ -27,9 +25,7 @@ class Metric:
         return self.function(episode)
 
     def _definition(self) -> str | None:
-        with suppress(OSError, TypeError):
-            return digest(inspect.getsource(self.function))
-        return None
+        return function_hash(self.function)
 
 
 def metric(function: Callable[[Episode], Any]) -> Metric:

@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import inspect
 import sys
 from contextlib import redirect_stdout
 from importlib.metadata import EntryPoint, entry_points
@@ -72,6 +73,14 @@ def source_hash(reference: str) -> str | None:
     if path.suffix == ".py" and path.is_file():
         return digest(path.read_bytes().replace(b"\r\n", b"\n").hex())
     return None
+
+
+def function_hash(function: Any) -> str | None:
+    """A hash of a function's own source, or None where that cannot be read."""
+    try:
+        return digest(inspect.getsource(function))
+    except (OSError, TypeError):
+        return None
 
 
 def installed(kind: str) -> dict[str, EntryPoint]:

@@ -8,9 +8,9 @@ from numbers import Real
 from typing import Any
 
 from knowsim._errors import InputError, RunStopped
-from knowsim._hashing import digest
 from knowsim._judges.judge import MISQUOTED, Judge, failed_verdict, unscored
 from knowsim._judges.material import applicable, material_of, messages_of, occurs
+from knowsim._plugins import function_hash
 from knowsim._records import Episode, Score, Verdict
 from knowsim._rubrics import Criterion
 from knowsim._rubrics.storage import RubricSource
@@ -27,11 +27,7 @@ class FunctionJudge(Judge):
         super().__init__(name or getattr(function, "__name__", type(function).__name__), rubric)
 
     def settings(self) -> dict[str, Any]:
-        try:
-            source = digest(inspect.getsource(self.function))
-        except (OSError, TypeError):
-            source = None
-        return super().settings() | {"source": source}
+        return super().settings() | {"source": function_hash(self.function)}
 
     async def ajudge(self, episode: Episode) -> Verdict:
         material = material_of(episode)

@@ -2,13 +2,12 @@
 
 import inspect
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, model_validator
 
 from knowsim._files import validate
-from knowsim._hashing import digest
+from knowsim._plugins import function_hash
 
 FORMAT_VERSION = 1
 USUAL_WORDS, MAX_WORDS = 30, 1000
@@ -69,9 +68,7 @@ class Persona(BaseModel):
     def _definition(self) -> dict[str, Any]:
         written = self.model_dump(mode="json", exclude_defaults=True)
         if self._code is not None:
-            written["source"] = None
-            with suppress(OSError, TypeError):
-                written["source"] = digest(inspect.getsource(self._code))
+            written["source"] = function_hash(self._code)
         return written
 
 

@@ -1,12 +1,11 @@
 """Whether the learner's words fit its state, and whether the analyst's quotes hold up."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import islice
 
+from knowsim._checks.results import Check, at_most
 from knowsim._checks.speech import MASTERY, RECANTING, speech_act
-from knowsim._knowledge import Step, Topic, Unit
+from knowsim._knowledge import Step, Topic
 from knowsim._personas.checks import FAREWELL, ROLE_SWAP, utterance_fault
 from knowsim._records import Episode
 from knowsim._text import content_words
@@ -24,40 +23,13 @@ _LIMITS = {
 _RECITED_SHARE, _RECITED_WORDS = 0.6, 4
 
 
-@dataclass(frozen=True)
-class Check:
-    """`passed` is None where there was nothing to measure."""
-
-    name: str
-    description: str
-    value: float | None
-    n: int
-    wanted: str
-    passed: bool | None
-
-
-def check_rows(checks: Iterable[Check]) -> list[dict[str, object]]:
-    outcomes = {True: "pass", False: "FAIL", None: "not measured"}
-    return [
-        {"check": c.description, "value": c.value, "n": c.n, "wanted": c.wanted, "result": outcomes[c.passed]}
-        for c in checks
-    ]
-
-
 def free_checks(episodes: Iterable[Episode]) -> list[Check]:
-    hits: Counter[str] = Counter()
-    chances: Counter[str] = Counter()
+    hits: dict[str, list[bool]] = {name: [] for name in _LIMITS}
     stateful = (one for one in episodes if one.status == "complete" and one.details.get("steps"))
     for episode in islice(stateful, MOST_EPISODES):
         for name, hit in _observations(episode):
-            chances[name] += 1
-            hits[name] += hit
-    checks = []
-    for name, (description, limit) in _LIMITS.items():
-        share = hits[name] / chances[name] if chances[name] else None
-        passed = None if share is None else share <= limit
-        checks.append(Check(name, description, share, chances[name], f"at most {limit:g}", passed))
-    return checks
+            hits[name].append(hit)
+    return [at_most(name, description, hits[name], limit) for name, (description, limit) in _LIMITS.items()]
 
 
 def _observations(episode: Episode) -> Iterator[tuple[str, bool]]:
@@ -69,7 +41,9 @@ def _observations(episode: Episode) -> Iterator[tuple[str, bool]]:
     public = topic.question
     voiced: set[str | None] = set()
     heard = content_words(" ".join([public, *(wrong.belief for wrong in topic.misconceptions)]))
-    telling = {unit.id: _telling_words(topic, unit) for unit in topic.units}
+    # Words of a unit's description that naming the topic's concepts would not explain.
+    named = content_words(" ".join(unit.concept for unit in topic.units))
+    telling = {unit.id: content_words(unit.description) - named for unit in topic.units}
     for utterance, reply, step in zip(said, replies, steps, strict=False):
         own = utterance.replace(topic.question, "").strip()
         met = [unit for unit in topic.units if before["levels"][unit.id]]
@@ -104,8 +78,3 @@ def _observations(episode: Episode) -> Iterator[tuple[str, bool]]:
         public, heard = f"{public}\n{reply}", heard | content_words(reply)
         before = step["state"]
         voiced.add(move.get("belief"))
-
-
-def _telling_words(topic: Topic, unit: Unit) -> set[str]:
-    """Words of a unit's description that naming the topic's concepts would not explain."""
-    return content_words(unit.description) - content_words(" ".join(one.concept for one in topic.units))

@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from statistics import fmean
 from typing import Any
 
-from knowsim._checks import Check, check_rows, free_checks
+from knowsim._checks import Check, at_most, check_rows, free_checks
 from knowsim._controls import CONTROLS
 from knowsim._hashing import digest
 from knowsim._models import Model
@@ -146,11 +146,9 @@ class CheckSuite(TutoringSuite):
         # The stateless baselines are only for comparison, so their failures do not count against the set-up.
         ours = [one for one in episodes if one.factors.get("learner", SIMULATOR) == SIMULATOR]
         lost = [float(one.status != "complete") for one in ours] + [1.0] * (planned - len(episodes))
-        yield verdict.at_most("episodes_lost", "Episodes that failed or did not run", lost, 0.05)
+        yield at_most("episodes_lost", "Episodes that failed or did not run", lost, 0.05)
         judged = [float(bool(one.unscored)) for one in ours if one.verdicts]
-        yield verdict.at_most(
-            "episodes_unscored", "Episodes that the judge could not score in full", judged, 0.25
-        )
+        yield at_most("episodes_unscored", "Episodes that the judge could not score in full", judged, 0.25)
 
 
 def _means(episodes: list[Episode]) -> dict[str, float | None]:

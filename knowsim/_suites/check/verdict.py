@@ -1,29 +1,14 @@
 """What must hold of the controls' scores for a set-up to be trusted with real assistants."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from statistics import fmean
 
-from knowsim._checks import Check
+from knowsim._checks import Check, at_least, at_most
 from knowsim._judges import Judge
 from knowsim._records import Episode
 
 ByControl = Mapping[str, Sequence[Episode]]
 _LEAST_LEAD = 0.05
 _LEAST_KAPPA = 0.4
-
-
-def at_least(name: str, description: str, values: Sequence[float], least: float) -> Check:
-    mean = fmean(values) if values else None
-    return Check(
-        name, description, mean, len(values), f"at least {least:g}", None if mean is None else mean >= least
-    )
-
-
-def at_most(name: str, description: str, values: Sequence[float], most: float) -> Check:
-    mean = fmean(values) if values else None
-    return Check(
-        name, description, mean, len(values), f"at most {most:g}", None if mean is None else mean <= most
-    )
 
 
 def values(episodes: Sequence[Episode], metric: str) -> list[float]:

@@ -1,7 +1,7 @@
 """Flags that every command which runs a suite shares."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -45,3 +45,12 @@ Rubric = Annotated[str | None, Option(metavar="FILE_OR_NAME", help="Default: cal
 Levels = Annotated[list[str] | None, Option(metavar="A,B", help="Of novice, intermediate and advanced.")]
 Personas = Annotated[list[str] | None, Option(metavar="A,B", help="Names or files. Default: plain.")]
 Repeats = Annotated[int | None, Option(metavar="N", min=1, help="Seeds for each case. Default: 1.")]
+
+
+def given_flags(arguments: dict[str, Any], *, without: tuple[str, ...]) -> dict[str, Any]:
+    """A command's flags as settings. One that was not given is left out, so that a config file's stands."""
+    return {
+        name: value
+        for name, value in arguments.items()
+        if name not in without and value is not None and value is not False and value != []
+    }

@@ -41,8 +41,7 @@ def check(
     as_json: shared.Json = False,
 ) -> None:
     """Run assistants whose order is known through a simulator, analyst and judge."""
-    flags = ("labels", "config", "dry_run", "as_json")
-    given = {name: value for name, value in locals().items() if name not in ("flags", *flags) and value != []}
+    given = shared.given_flags(locals(), without=("labels", "config", "dry_run", "as_json"))
     from knowsim._cli.running import run_and_print
     from knowsim._suites.check import check_suite
 

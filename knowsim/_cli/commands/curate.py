@@ -65,15 +65,12 @@ def curate(
 
     The judge defaults to local. Several judges vote.
     """
-    given = {name: value for name, value in locals().items() if value != [] and name not in _FOR_PRINTING}
+    given = shared.given_flags(locals(), without=("dry_run", "as_json"))
     from knowsim._cli.running import run_and_print, text_or_file
     from knowsim._suites.curate import plan
 
     suite, options = plan(**given | {"system_prompt": text_or_file(system_prompt)})
     run_and_print(suite, options, as_json=as_json, dry_run=dry_run, show_more=_print_more)
-
-
-_FOR_PRINTING = ("dry_run", "as_json")
 
 
 def _print_more(run: "Run") -> None:

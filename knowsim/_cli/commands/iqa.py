@@ -67,12 +67,10 @@ def iqa(
     as_json: shared.Json = False,
 ) -> None:
     """Let an agent question an assistant, give its own answer, and rate the help (IQA-Eval)."""
-    given = {name: value for name, value in locals().items() if value is not False and value != []}
+    given = shared.given_flags(locals(), without=("config", "as_json"))
     from knowsim._cli.running import run_and_print, text_or_file
     from knowsim._suites.iqa.api import suite_for
     from knowsim._suites.iqa.plan import Plan
 
-    for name in ("config", "as_json"):
-        given.pop(name, None)
     plan = Plan.read(config, given | {"system_prompt": text_or_file(system_prompt)})
     run_and_print(suite_for(plan), plan.options(), as_json=as_json)

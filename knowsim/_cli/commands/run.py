@@ -53,16 +53,14 @@ def run(
     as_json: shared.Json = False,
 ) -> None:
     """Simulate learners, let them talk to an assistant, and score its calibration."""
-    given = {name: value for name, value in locals().items() if value is not None and value != []}
+    given = shared.given_flags(locals(), without=("config", "dry_run", "as_json"))
     from knowsim._cli.conversation import print_example
     from knowsim._cli.running import run_and_print, text_or_file
     from knowsim._suites.tutoring.api import load_suite
 
     for name in ("no_early_stop", "no_probe"):
-        if given.pop(name):
+        if given.pop(name, False):
             given[name.removeprefix("no_")] = False
-    for name in ("config", "dry_run", "as_json"):
-        given.pop(name, None)
     suite = load_suite(config, given | {"system_prompt": text_or_file(system_prompt)})
     run_and_print(
         suite, suite.experiment.options(), as_json=as_json, dry_run=dry_run, show_more=print_example

@@ -54,8 +54,7 @@ def search(
     as_json: shared.Json = False,
 ) -> None:
     """Find the learners that an assistant fails, and save them as a regression suite."""
-    own = ("below", "episodes", "config", "as_json")
-    given = {name: value for name, value in locals().items() if name not in (*own, "own") and value != []}
+    given = shared.given_flags(locals(), without=("below", "episodes", "config", "as_json"))
     from dataclasses import replace
 
     from knowsim._cli.running import run_and_print, text_or_file

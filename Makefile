@@ -10,7 +10,7 @@ run: $(VENV)/installed
 	$(BIN)/knowsim run $(ARGS)
 
 test: $(VENV)/installed-test
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 2 $(ARGS)
 
 lint: $(VENV)/installed-lint
 	$(BIN)/ruff check .

@@ -17,17 +17,17 @@ from statistics import fmean
 
 from knowsim import judges
 from knowsim._cli.output import print_table
-from knowsim._errors import InputError
-from knowsim._hashing import derive_seed
+from knowsim._grading.judging.scoring import ImportSuite
+from knowsim._grading.judging.sources import import_episodes, sample
+from knowsim._judges.rubrics import Rubric, load_rubric
 from knowsim._models import ModelError
 from knowsim._records import Episode
-from knowsim._rubrics import Rubric, load_rubric
 from knowsim._runner import RunOptions, run_suite
-from knowsim._stats import agreement, auc, pearson
-from knowsim._suites.judging.scoring import ImportSuite
-from knowsim._suites.judging.sources import import_episodes, sample
-from knowsim._sync import run_sync
-from knowsim._text import coverage
+from knowsim._util.errors import InputError
+from knowsim._util.hashing import derive_seed
+from knowsim._util.stats import agreement, auc, pearson
+from knowsim._util.sync import run_sync
+from knowsim._util.text import coverage
 
 CUES = re.compile(r"\b(but|however|not|mistake|error|incorrect|check|again|actually|almost|remember)\b", re.I)
 

@@ -47,7 +47,7 @@ def memory(engine: Engine) -> None:
 
 
 def fidelity(model: str) -> None:
-    sys.path.insert(0, str(Path(__file__).parent.parent / "tests" / "local"))
+    sys.path.insert(0, str(Path(__file__).parent.parent / "tests" / "models" / "local"))
     from llama_reference import compare, reference_probabilities, sample_tokens
 
     for bits in (None, 7):

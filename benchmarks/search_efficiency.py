@@ -14,18 +14,18 @@ from itertools import product
 from statistics import median
 
 from knowsim import Setup, nodes
-from knowsim._controls import control_reply, explanation
-from knowsim._hashing import derive_seed
-from knowsim._knowledge import USER_LEVELS, KnowledgeState
-from knowsim._nodes.state import episode_of
-from knowsim._personas import builtin_personas
-from knowsim._search.evidence import Evidence
-from knowsim._search.plan import Plan
-from knowsim._search.space import Learner, Space
-from knowsim._search.suspicion import Suspicion
-from knowsim._search.symptoms import Trial, read_result
-from knowsim._search.weakness import Weakness
-from knowsim._topics import builtin_topics
+from knowsim._graph.state import episode_of
+from knowsim._learner.controls import control_reply, explanation
+from knowsim._learner.knowledge import USER_LEVELS, KnowledgeState
+from knowsim._learner.personas import builtin_personas
+from knowsim._learner.topics import builtin_topics
+from knowsim._suites.search.evidence import Evidence
+from knowsim._suites.search.plan import Plan
+from knowsim._suites.search.region_odds import RegionOdds
+from knowsim._suites.search.space import Learner, Space
+from knowsim._suites.search.symptoms import Trial, read_result
+from knowsim._suites.search.weakness import Weakness
+from knowsim._util.hashing import derive_seed
 
 MOST_EPISODES, EPISODES_WITH_NONE = 600, 200
 TOPICS = {topic.id: topic for topic in builtin_topics()}
@@ -114,7 +114,7 @@ async def play(trial, assistant):
     return read_result(trial, episode_of(state | await nodes.score._work(state, setup)))
 
 
-class AtRandom(Suspicion):
+class AtRandom(RegionOdds):
     def choose(self, count, is_known):
         return [self._rng.choice(CASES) for _ in range(count)]
 

@@ -15,9 +15,9 @@ from knowsim._judges.judge import Judge
 from knowsim._judges.member import Member
 from knowsim._judges.pairwise import PairwiseJudge
 from knowsim._judges.panel import Panel
+from knowsim._judges.rubrics.storage import RubricSource
 from knowsim._judges.single import SingleJudge
 from knowsim._records import Episode
-from knowsim._rubrics.storage import RubricSource
 
 __all__ = [
     "Judge",

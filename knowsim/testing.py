@@ -7,17 +7,17 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from knowsim._compare.api import entrants_of
-from knowsim._compare.pairs import Entrant, compare_pairs
-from knowsim._compare.protocols import protocol_differences
-from knowsim._compare.sides import side_of
-from knowsim._errors import InputError, unknown_name
+from knowsim._grading.judging.sources import is_run
+from knowsim._report.compare.api import entrants_of
+from knowsim._report.compare.pairs import Entrant, compare_pairs
+from knowsim._report.compare.protocols import protocol_differences
+from knowsim._report.compare.sides import side_of
 from knowsim._runner import Run, run_suite
 from knowsim._runner.folder import identity
-from knowsim._stats.intervals import MIN_CLUSTERS
-from knowsim._suites.judging.sources import is_run
 from knowsim._suites.tutoring.api import load_suite
-from knowsim._sync import run_sync
+from knowsim._util.errors import InputError, unknown_name
+from knowsim._util.stats.intervals import MIN_CLUSTERS
+from knowsim._util.sync import run_sync
 
 __all__ = ["assert_calibrated"]
 

@@ -3,9 +3,9 @@
 import json
 import re
 
+from knowsim._judges.rubrics import Criterion, Rubric
 from knowsim._models import ModelError
 from knowsim._records import Episode
-from knowsim._rubrics import Criterion, Rubric
 
 CLEAR = Rubric(name="clear", criteria=[Criterion(id="clear", description="Is it clear?")])
 

@@ -13,9 +13,9 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from knowsim._errors import InputError
 from knowsim._models.local.source import Source
 from knowsim._models.local.store import cache_root
+from knowsim._util.errors import InputError
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 

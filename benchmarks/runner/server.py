@@ -13,7 +13,7 @@ import zlib
 
 from aiohttp import web
 
-from knowsim._prompts import render
+from knowsim._util.prompts import render
 
 ENDING = "That is the main point here."
 _FILLER = "Light that falls steeply puts more energy on each square metre of ground. "

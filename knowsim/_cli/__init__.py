@@ -8,7 +8,7 @@ import sys
 import typer
 
 from knowsim._cli import commands
-from knowsim._errors import InputError, RunStopped
+from knowsim._util.errors import InputError, RunStopped
 
 
 def build_app() -> typer.Typer:

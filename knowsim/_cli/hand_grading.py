@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from knowsim._cli.output import print_table, printable
-from knowsim._errors import InputError, unknown_name
-from knowsim._files import write_csv
 from knowsim._grading.workbench import Workbench
+from knowsim._util.errors import InputError, unknown_name
+from knowsim._util.files import write_csv
 
 
 def _conversation(item: dict[str, Any]) -> str:

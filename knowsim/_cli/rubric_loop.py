@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from knowsim._cli.options import Budget, Concurrency, Debate, Json, Judges, MaxCalls
-from knowsim._errors import InputError, RunStopped
+from knowsim._util.errors import InputError, RunStopped
 
 if TYPE_CHECKING:
     from knowsim._grading.workbench import Workbench

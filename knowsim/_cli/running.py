@@ -9,10 +9,10 @@ from dataclasses import replace
 from typing import Any
 
 from knowsim._cli.output import print_json, print_summary, print_usage, printable
-from knowsim._files import read_text
 from knowsim._runner import Run, RunOptions, Suite, run_suite
 from knowsim._runner.folder import new_folder
-from knowsim._sync import run_sync
+from knowsim._util.files import read_text
+from knowsim._util.sync import run_sync
 
 _OPEN_FILES = 10_240
 

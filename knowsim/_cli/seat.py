@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, TextIO
 
 from knowsim._cli.output import printable
-from knowsim._play import END, Prompt
+from knowsim._suites.play import END, Prompt
 
 
 class Terminal:

@@ -4,16 +4,16 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from knowsim._errors import InputError, unknown_name
-from knowsim._files import Row, read_table, validate
-from knowsim._files.rows import name_key
-from knowsim._files.text import FilePath
 from knowsim._grading.comparing import Pair, compare_labels
 from knowsim._grading.labels import Recoding, label_in
+from knowsim._judges.rubrics import Criterion
+from knowsim._judges.rubrics.storage import RubricSource
 from knowsim._records.store import FILE_NAME
-from knowsim._rubrics import Criterion
-from knowsim._rubrics.storage import RubricSource
 from knowsim._runner import Run
+from knowsim._util.errors import InputError, unknown_name
+from knowsim._util.files import Row, read_table, validate
+from knowsim._util.files.rows import name_key
+from knowsim._util.files.text import FilePath
 
 
 def agree(

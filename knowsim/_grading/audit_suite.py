@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from knowsim._grading.biases import findings
+from knowsim._grading.judging.passes import expected_for
 from knowsim._grading.restyling import padded, plain, polished
-from knowsim._hashing import derive_seed, digest
 from knowsim._judges import Judge
 from knowsim._judges.pairwise import Ballot, PairwiseJudge
 from knowsim._models import Model
 from knowsim._records import Episode, Store, Verdict
 from knowsim._runner import Job, Layout, Suite
-from knowsim._suites.judging.passes import expected_for
+from knowsim._util.hashing import derive_seed, digest
 
 # Where an episode has these, a judge reads them instead of its messages.
 _JUDGED = "judged_messages"

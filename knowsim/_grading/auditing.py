@@ -4,24 +4,24 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from knowsim._errors import InputError, unknown_name
-from knowsim._files.text import FilePath
 from knowsim._grading.audit_suite import AuditSuite
 from knowsim._grading.biases import TESTS, any_bias, findings
+from knowsim._grading.judging.sources import import_episodes, is_run, usual_rubric
 from knowsim._grading.versions import stamp
-from knowsim._hashing import derive_seed
 from knowsim._judges import Judge, Member
 from knowsim._judges.building import build_kind
 from knowsim._judges.material import applicable, material_of
 from knowsim._judges.pairwise import PairwiseJudge
 from knowsim._judges.panel import Panel
+from knowsim._judges.rubrics.families import family_warnings
+from knowsim._judges.rubrics.storage import RubricSource
 from knowsim._judges.single import SingleJudge
 from knowsim._records import Episode, Store
-from knowsim._rubrics.families import family_warnings
-from knowsim._rubrics.storage import RubricSource
 from knowsim._runner import Run, RunOptions, run_suite
-from knowsim._suites.judging.sources import import_episodes, is_run, usual_rubric
-from knowsim._sync import run_sync
+from knowsim._util.errors import InputError, unknown_name
+from knowsim._util.files.text import FilePath
+from knowsim._util.hashing import derive_seed
+from knowsim._util.sync import run_sync
 
 DEFAULT_LIMIT = 40
 

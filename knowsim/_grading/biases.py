@@ -4,10 +4,10 @@ from collections import defaultdict
 from dataclasses import asdict
 from typing import Any
 
+from knowsim._judges.rubrics import Rubric
 from knowsim._records import Episode
-from knowsim._rubrics import Rubric
-from knowsim._stats import holm, mean_interval, paired_difference
-from knowsim._stats.intervals import ALPHA
+from knowsim._util.stats import holm, mean_interval, paired_difference
+from knowsim._util.stats.intervals import ALPHA
 
 TESTS = ("order", "length", "polish")
 # An effect under this share of the scale changes no conclusion, however sure we are of it.

@@ -8,9 +8,9 @@ from typing import Any
 from knowsim._grading.comparing import alignment_figures
 from knowsim._grading.grades import Grade, current_grades, is_held_out
 from knowsim._grading.scores import Scored, Verdicts, passed, score_of
+from knowsim._judges.rubrics import Criterion, Rubric
 from knowsim._records import Episode, Store, Verdict
-from knowsim._rubrics import Criterion, Rubric
-from knowsim._stats import alignment
+from knowsim._util.stats import alignment
 
 # EvalGen keeps the best-aligned check that fails no more than this share of good outputs.
 MOST_FALSE_FAILURES = 0.2

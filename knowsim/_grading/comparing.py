@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from knowsim._errors import InputError
 from knowsim._grading.labels import Label, Placed, Recoding, check_scale, passes_by_word
-from knowsim._rubrics import Criterion
-from knowsim._stats import agreement, alignment, auc, corrected_mean, mean_interval, rate_interval
+from knowsim._judges.rubrics import Criterion
+from knowsim._util.errors import InputError
+from knowsim._util.stats import agreement, alignment, auc, corrected_mean, mean_interval, rate_interval
 
 MEASURES = ("accuracy", "kappa", "weighted_kappa", "pearson", "spearman", "alpha")
 _NO_JUDGE, _NO_HUMAN, _MAPPED = "the judge gave no score", "no label from people", "left out by --map"

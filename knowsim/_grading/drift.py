@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from knowsim._rubrics import load_rubric
-from knowsim._rubrics.storage import RubricSource
+from knowsim._judges.rubrics import load_rubric
+from knowsim._judges.rubrics.storage import RubricSource
 
 STATE_METRICS = ("delivery_calibration", "knowledge_gain")
 # As shares of each scale. The state metrics run from 0 to 1.

@@ -7,14 +7,14 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from knowsim._errors import InputError, unknown_name
-from knowsim._files import Row, check_version, read_table, validate
-from knowsim._files.rows import name_key
-from knowsim._files.text import FilePath
 from knowsim._grading.labels import EPISODE, Placed, check_scale, label_in, match_episodes, passes_by_word
-from knowsim._hashing import derive_seed
+from knowsim._judges.rubrics import Criterion, Rubric
 from knowsim._records import Episode, Store
-from knowsim._rubrics import Criterion, Rubric
+from knowsim._util.errors import InputError, unknown_name
+from knowsim._util.files import Row, check_version, read_table, validate
+from knowsim._util.files.rows import name_key
+from knowsim._util.files.text import FilePath
+from knowsim._util.hashing import derive_seed
 
 FORMAT_VERSION = 1
 HELD_OUT_ONE_IN = 3

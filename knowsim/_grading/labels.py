@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from knowsim._errors import InputError
-from knowsim._files import Row, parse_number
-from knowsim._rubrics import Criterion
-from knowsim._transcripts.transcript import labels_of
+from knowsim._judges.rubrics import Criterion
+from knowsim._records.transcripts.transcript import labels_of
+from knowsim._util.errors import InputError
+from knowsim._util.files import Row, parse_number
 
 Label = float | str
 EPISODE = ("episode", "episode_id", "id", "conversation_id", "session_id")

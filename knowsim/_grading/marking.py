@@ -1,10 +1,10 @@
 """Fragments of real replies as a criterion's examples (after Evalet; arXiv 2509.11206)."""
 
-from knowsim._errors import InputError, unknown_name
 from knowsim._grading.grades import is_held_out
+from knowsim._judges.rubrics import Criterion, Example, Examples
 from knowsim._records import Episode
-from knowsim._rubrics import Criterion, Example, Examples
-from knowsim._text import quote_occurs
+from knowsim._util.errors import InputError, unknown_name
+from knowsim._util.text import quote_occurs
 
 MAX_SNIPPET = 1000
 

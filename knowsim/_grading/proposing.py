@@ -10,11 +10,11 @@ from knowsim._grading.checking import Graded
 from knowsim._judges.excerpt import clip, excerpt
 from knowsim._judges.material import material_of, replies
 from knowsim._judges.member import criteria_text
+from knowsim._judges.rubrics import Criterion
+from knowsim._judges.rubrics.rubric import Text
 from knowsim._models import Model, ModelError
-from knowsim._prompts import render
-from knowsim._rubrics import Criterion
-from knowsim._rubrics.rubric import Text
-from knowsim._text import coverage, tagged
+from knowsim._util.prompts import render
+from knowsim._util.text import coverage, tagged
 
 MOST_EXAMPLES = 12
 _ROLE = "rubric"

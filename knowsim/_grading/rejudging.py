@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from knowsim._grading.judging import ajudge_run
 from knowsim._grading.scores import Scored, earlier_rubric, score_summary, what_moved
 from knowsim._grading.versions import stamp
+from knowsim._judges.rubrics import Rubric
 from knowsim._records import Store
-from knowsim._rubrics import Rubric
 from knowsim._runner import Run
-from knowsim._suites.judging import ajudge_run
 
 
 async def judge_under(run: Run, rubric: Rubric, judge: Any, **options: Any) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from knowsim._text import sentences
+from knowsim._util.text import sentences
 
 _CODE = re.compile(r"(```.*?(?:```|\Z))", re.DOTALL)
 _LINE_MARK = re.compile(r"^[ \t]*(?:#{1,6}|[*•]|-(?=[ \t]+[^\W\d]|[ \t]+\*))[ \t]+", re.MULTILINE)

@@ -2,9 +2,6 @@
 
 from typing import Any
 
-from knowsim._errors import InputError, unknown_name
-from knowsim._files import Row
-from knowsim._files.text import FilePath
 from knowsim._grading.agreeing import rows_with
 from knowsim._grading.checking import Graded, with_grades
 from knowsim._grading.comparing import Pair, compare_labels
@@ -12,10 +9,13 @@ from knowsim._grading.grades import GRADE, is_held_out
 from knowsim._grading.labels import EPISODE, Placed, Recoding, as_label, label_in, match_episodes
 from knowsim._grading.scores import Scored, Verdicts, chosen_rubric, passed, score_of
 from knowsim._grading.versions import stamp
+from knowsim._judges.rubrics import Criterion, Rubric
+from knowsim._judges.rubrics.families import family_warnings
+from knowsim._judges.rubrics.storage import RubricSource
 from knowsim._records import Store
-from knowsim._rubrics import Criterion, Rubric
-from knowsim._rubrics.families import family_warnings
-from knowsim._rubrics.storage import RubricSource
+from knowsim._util.errors import InputError, unknown_name
+from knowsim._util.files import Row
+from knowsim._util.files.text import FilePath
 
 _PASS_OR_FAIL = Criterion(id="overall", description="Pass or fail", scale=(0, 1))
 

@@ -4,13 +4,13 @@ from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from knowsim._errors import InputError, unknown_name
+from knowsim._grading.judging.moves import Move, movement
+from knowsim._grading.judging.sources import rubric_behind
+from knowsim._judges.rubrics import Criterion, Rubric, load_rubric
+from knowsim._judges.rubrics.storage import RubricSource
 from knowsim._records import Episode, Store, Verdict
-from knowsim._rubrics import Criterion, Rubric, load_rubric
-from knowsim._rubrics.storage import RubricSource
-from knowsim._stats import mean_interval
-from knowsim._suites.judging.moves import Move, movement
-from knowsim._suites.judging.sources import rubric_behind
+from knowsim._util.errors import InputError, unknown_name
+from knowsim._util.stats import mean_interval
 
 Verdicts = dict[str, Verdict]
 

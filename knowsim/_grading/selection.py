@@ -5,9 +5,9 @@ from statistics import fmean
 
 from knowsim._grading.grades import HELD_OUT_ONE_IN, is_held_out
 from knowsim._grading.scores import Verdicts, passed
-from knowsim._hashing import derive_seed
+from knowsim._judges.rubrics import Criterion
 from knowsim._records import Episode
-from knowsim._rubrics import Criterion
+from knowsim._util.hashing import derive_seed
 
 
 def shuffled(ids: Collection[str]) -> list[str]:

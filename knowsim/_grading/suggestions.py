@@ -6,18 +6,18 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from knowsim._errors import InputError
-from knowsim._files import check_version
-from knowsim._files.text import FilePath
 from knowsim._grading.checking import Graded, better_pass_mark, find_disagreements, for_tuning
 from knowsim._grading.proposing import MOST_EXAMPLES, new_criteria, reworded
 from knowsim._grading.selection import shuffled
 from knowsim._grading.versions import create, criterion_changes, describe, load_if_there
-from knowsim._hashing import digest
+from knowsim._judges.rubrics import Criterion, Rubric
 from knowsim._models import Model, ModelError
 from knowsim._models.scope import CallScope, call_scope
 from knowsim._records import Store
-from knowsim._rubrics import Criterion, Rubric
+from knowsim._util.errors import InputError
+from knowsim._util.files import check_version
+from knowsim._util.files.text import FilePath
+from knowsim._util.hashing import digest
 
 FORMAT_VERSION = 1
 _MOST_PROPOSED = 20

@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from knowsim._errors import InputError
-from knowsim._files import validate
-from knowsim._files.text import FilePath
-from knowsim._rubrics import Criterion, Rubric, builtin_rubrics, load_rubric, save_rubric
-from knowsim._rubrics.storage import parse_rubric, rubric_document
+from knowsim._judges.rubrics import Criterion, Rubric, builtin_rubrics, load_rubric, save_rubric
+from knowsim._judges.rubrics.storage import parse_rubric, rubric_document
+from knowsim._util.errors import InputError
+from knowsim._util.files import validate
+from knowsim._util.files.text import FilePath
 
 
 def exists(source: FilePath) -> bool:

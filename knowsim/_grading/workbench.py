@@ -5,18 +5,18 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from knowsim._errors import InputError, unknown_name
-from knowsim._files.text import FilePath
 from knowsim._grading import checking, grades, scores, selection, suggestions, versions
 from knowsim._grading.checking import Graded
 from knowsim._grading.labels import as_label
 from knowsim._grading.marking import with_example
 from knowsim._grading.rejudging import judge_under
+from knowsim._judges.rubrics import Rubric, load_rubric
 from knowsim._models import load_model
 from knowsim._records import Store
-from knowsim._rubrics import Rubric, load_rubric
 from knowsim._runner import Run
-from knowsim._sync import run_sync
+from knowsim._util.errors import InputError, unknown_name
+from knowsim._util.files.text import FilePath
+from knowsim._util.sync import run_sync
 
 Data = dict[str, Any]
 # A server's threads must not interleave reading and rewriting a rubric file.

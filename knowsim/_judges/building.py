@@ -4,19 +4,19 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from knowsim._errors import InputError, unknown_name
 from knowsim._judges.evidence import EvidenceJudge
 from knowsim._judges.fragments import FragmentJudge
 from knowsim._judges.judge import Judge
 from knowsim._judges.member import Member
 from knowsim._judges.pairwise import PairwiseJudge
 from knowsim._judges.panel import Panel, check_aggregate, check_rubric
+from knowsim._judges.rubrics import load_rubric
+from knowsim._judges.rubrics.storage import RubricSource
 from knowsim._judges.single import SingleJudge
 from knowsim._models import load_model
 from knowsim._models.providers import PROVIDERS
-from knowsim._plugins import installed, load_entry, load_object
-from knowsim._rubrics import load_rubric
-from knowsim._rubrics.storage import RubricSource
+from knowsim._util.errors import InputError, unknown_name
+from knowsim._util.plugins import installed, load_entry, load_object
 
 KINDS = ("score", "fragments", "evidence", "pairwise")
 _DEBATERS = ("public", "critic", "scientist")

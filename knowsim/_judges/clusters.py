@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from knowsim._text import content_words
+from knowsim._util.text import content_words
 
 # Clustering takes memory in the square of this. Rarer labels stay unclustered.
 MAX_LABELS = 3000

@@ -10,13 +10,13 @@ from knowsim._judges.graphs import JudgeInput, JudgeOutput, JudgeState, branch, 
 from knowsim._judges.judge import Judge, failure, verdict_or_failure
 from knowsim._judges.material import applicable, material_of
 from knowsim._judges.member import Rating, Remark
+from knowsim._judges.prompted_scores import remarks_text
+from knowsim._judges.rubrics import Criterion
 from knowsim._judges.single import by_needs, rate
 from knowsim._judges.votes import Vote, combine, record, split, standing, values
-from knowsim._judges.written import remarks_text
 from knowsim._models import ModelError
-from knowsim._prompts import render
 from knowsim._records import Score
-from knowsim._rubrics import Criterion
+from knowsim._util.prompts import render
 
 if TYPE_CHECKING:
     from knowsim._judges.panel import Panel

@@ -17,11 +17,11 @@ from knowsim._judges.graphs import (
 from knowsim._judges.judge import ExpectedCalls, unscored
 from knowsim._judges.material import Material, applicable, material_of, replies, up_to
 from knowsim._judges.member import Member, Rating, Remark
+from knowsim._judges.rubrics import Criterion
+from knowsim._judges.rubrics.storage import RubricSource
 from knowsim._judges.single import by_needs, prompts_of, rate, rating_calls
 from knowsim._models import Model
 from knowsim._records import Score
-from knowsim._rubrics import Criterion
-from knowsim._rubrics.storage import RubricSource
 
 _TOKENS_A_TURN = 300
 

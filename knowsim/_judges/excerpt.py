@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
 from knowsim._judges.material import Material, replies
-from knowsim._rubrics import Criterion
-from knowsim._text import quote_occurs, sentences, tagged
+from knowsim._judges.rubrics import Criterion
+from knowsim._util.text import quote_occurs, sentences, tagged
 
 T = TypeVar("T")
 

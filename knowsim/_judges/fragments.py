@@ -6,22 +6,22 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, create_model
 
-from knowsim._judges import weighed
+from knowsim._judges import embedded_scores
 from knowsim._judges.excerpt import clip, spread
 from knowsim._judges.judge import MISQUOTED, ExpectedCalls, Judge, failure, unscored
 from knowsim._judges.material import Material, applicable, material_of, occurs, paragraphs, replies
 from knowsim._judges.member import Member, criteria_text
+from knowsim._judges.prompted_scores import material_text
+from knowsim._judges.rubrics import Criterion
+from knowsim._judges.rubrics.storage import RubricSource
 from knowsim._judges.single import NO_REPLY, by_needs
-from knowsim._judges.written import material_text
 from knowsim._models import Model, ModelError
-from knowsim._prompts import render
 from knowsim._records import Episode, Score, Verdict
-from knowsim._rubrics import Criterion
-from knowsim._rubrics.storage import RubricSource
-from knowsim._text import sentences
+from knowsim._util.prompts import render
+from knowsim._util.text import sentences
 
 _WRITTEN = ("judges/system", "judges/fragments", "judges/hidden", "judges/misquoted")
-_WEIGHED = (*weighed.PROMPTS, "judges/small_function", "judges/small_functions")
+_WEIGHED = (*embedded_scores.PROMPTS, "judges/small_function", "judges/small_functions")
 # For each criterion, with the embedded model.
 MAX_SENTENCES = 12
 
@@ -109,9 +109,9 @@ class FragmentJudge(Judge):
         functions = list(dict.fromkeys([*ratings, *render("judges/small_functions").splitlines()]))
         fragments = []
         for turn, text in spread(said, MAX_SENTENCES):
-            function = await weighed.function_of(self.member, text, functions)
+            function = await embedded_scores.function_of(self.member, text, functions)
             shown = f"Assistant: {clip(text, 300)}"
-            good = function in ratings or await weighed.merit(self.member, shown, criterion) > 0.5
+            good = function in ratings or await embedded_scores.merit(self.member, shown, criterion) > 0.5
             rating: Any = ratings.get(function) or ("positive" if good else "negative")
             fragments.append(Fragment(turn=turn, quote=text, function=function, reason="", rating=rating))
         return Reading(fragments=fragments, summary="")

@@ -7,13 +7,13 @@ from functools import partial
 from numbers import Real
 from typing import Any
 
-from knowsim._errors import InputError, RunStopped
 from knowsim._judges.judge import MISQUOTED, Judge, failed_verdict, unscored
 from knowsim._judges.material import applicable, material_of, messages_of, occurs
-from knowsim._plugins import function_hash
+from knowsim._judges.rubrics import Criterion
+from knowsim._judges.rubrics.storage import RubricSource
 from knowsim._records import Episode, Score, Verdict
-from knowsim._rubrics import Criterion
-from knowsim._rubrics.storage import RubricSource
+from knowsim._util.errors import InputError, RunStopped
+from knowsim._util.plugins import function_hash
 
 _SHOWN = ("question", "reference", "topic")
 _HIDDEN_STATE = ("start", "steps")

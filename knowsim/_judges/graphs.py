@@ -6,12 +6,12 @@ from collections.abc import Callable, Coroutine
 from functools import cached_property, wraps
 from typing import Annotated, Any, TypedDict
 
-from knowsim._errors import InputError, RunStopped
 from knowsim._judges.judge import Judge
 from knowsim._judges.material import Material
 from knowsim._models import as_messages
 from knowsim._records import Episode, Verdict
-from knowsim._sync import run_sync
+from knowsim._util.errors import InputError, RunStopped
+from knowsim._util.sync import run_sync
 
 Step = Callable[[Any], Coroutine[Any, Any, Any]]
 

@@ -4,14 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from knowsim._errors import RunStopped
 from knowsim._judges.material import applicable, material_of
+from knowsim._judges.rubrics import Criterion, Rubric, load_rubric
+from knowsim._judges.rubrics.storage import RubricSource
 from knowsim._models import Model, ModelError
-from knowsim._prompts import prompt_hash
 from knowsim._records import Episode, Score, Verdict
-from knowsim._rubrics import Criterion, Rubric, load_rubric
-from knowsim._rubrics.storage import RubricSource
-from knowsim._sync import run_sync
+from knowsim._util.errors import RunStopped
+from knowsim._util.prompts import prompt_hash
+from knowsim._util.sync import run_sync
 
 ExpectedCalls = list[tuple[str, Model, int, int, int]]
 MISQUOTED = "The judge's quote does not occur in the turn that it cited."

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypedDict
 
+from knowsim._judges.rubrics import Criterion, Rubric
 from knowsim._records import Episode
-from knowsim._rubrics import Criterion, Rubric
-from knowsim._text import quote_occurs, tagged
+from knowsim._util.text import quote_occurs, tagged
 
 _LEVELS = ("unaware of", "struggling with", "partly understands", "knows well")
 _NEEDS = {

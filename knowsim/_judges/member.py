@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from knowsim._errors import InputError
+from knowsim._judges.rubrics import Criterion
 from knowsim._models import Message, Model
-from knowsim._prompts import render
+from knowsim._models.roles import describe_model, load_role
 from knowsim._records import Score
-from knowsim._roles import describe_model, load_role
-from knowsim._rubrics import Criterion
+from knowsim._util.errors import InputError
+from knowsim._util.prompts import render
 
 PERSONAS = ("public", "critic", "scientist", "psychologist", "editor")
 

@@ -7,21 +7,21 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, create_model
 
-from knowsim._errors import InputError
-from knowsim._judges import weighed
+from knowsim._judges import embedded_scores
 from knowsim._judges.judge import ExpectedCalls, failure
 from knowsim._judges.material import Material, applicable, material_of, replies
 from knowsim._judges.member import Member, criteria_text
 from knowsim._judges.panel import by_name
+from knowsim._judges.prompted_scores import material_text
+from knowsim._judges.rubrics import Criterion, load_rubric
+from knowsim._judges.rubrics.storage import RubricSource
 from knowsim._judges.single import NO_REPLY, by_needs, rating_calls
-from knowsim._judges.written import material_text
 from knowsim._models import Model, ModelError
-from knowsim._prompts import prompt_hash, render
 from knowsim._records import Episode
-from knowsim._rubrics import Criterion, load_rubric
-from knowsim._rubrics.storage import RubricSource
-from knowsim._sync import run_sync
-from knowsim._text import tagged
+from knowsim._util.errors import InputError
+from knowsim._util.prompts import prompt_hash, render
+from knowsim._util.sync import run_sync
+from knowsim._util.text import tagged
 
 Winner = Literal["a", "b", "tie"]
 _PROMPTS = ("judges/system", "judges/compare", "judges/hidden", "judges/small_compare")
@@ -130,7 +130,7 @@ async def _choose(
         return [(None, NO_REPLY)] * len(criteria)
     try:
         if member.model.embedded:
-            picks = [await weighed.better(member, first, second, one) for one in criteria]
+            picks = [await embedded_scores.better(member, first, second, one) for one in criteria]
             result.shortened |= any(shortened for _, shortened in picks)
             return [(pick, "") for pick, _ in picks]
         task = render(

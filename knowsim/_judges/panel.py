@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from knowsim._errors import InputError, unknown_name
 from knowsim._judges.graphs import GraphJudge
 from knowsim._judges.judge import ExpectedCalls, Judge
 from knowsim._judges.member import Member
+from knowsim._judges.rubrics import Rubric
+from knowsim._judges.rubrics.storage import RubricSource
 from knowsim._judges.single import SingleJudge, by_needs, prompts_of, rating_calls
 from knowsim._judges.votes import AGGREGATES
 from knowsim._models import Model
-from knowsim._rubrics import Rubric
-from knowsim._rubrics.storage import RubricSource
+from knowsim._util.errors import InputError, unknown_name
 
 STRATEGIES = ("one-by-one", "simultaneous", "summarised")
 # Two graph steps a round keep a debate within LangGraph's lowest recursion limit, 25.

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
-from knowsim._judges import weighed, written
+from knowsim._judges import embedded_scores, prompted_scores
 from knowsim._judges.excerpt import MAX_EXCHANGES
 from knowsim._judges.judge import ExpectedCalls, Judge, unscored
 from knowsim._judges.material import Material, applicable, material_of, replies
 from knowsim._judges.member import Member, Rating, Remark
+from knowsim._judges.rubrics import Criterion, Rubric
+from knowsim._judges.rubrics.storage import RubricSource
 from knowsim._models import Model
 from knowsim._records import Episode, Verdict
-from knowsim._rubrics import Criterion, Rubric
-from knowsim._rubrics.storage import RubricSource
 
 NO_REPLY = "The conversation has no reply from the assistant."
 
@@ -32,13 +32,13 @@ async def rate(
     """A member's scores on criteria that all have the same `needs`. Remarks are a discussion or evidence."""
     if not replies(material):
         return Rating(unscored(criteria, NO_REPLY))
-    return await (weighed if member.model.embedded else written).rate(
+    return await (embedded_scores if member.model.embedded else prompted_scores).rate(
         member, material, criteria, remarks, about
     )
 
 
 def prompts_of(*members: Member) -> tuple[str, ...]:
-    ways = (weighed if member.model.embedded else written for member in members)
+    ways = (embedded_scores if member.model.embedded else prompted_scores for member in members)
     return tuple(dict.fromkeys(name for way in ways for name in way.PROMPTS))
 
 

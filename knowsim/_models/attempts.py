@@ -10,15 +10,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NoReturn, TypeVar
 
-from knowsim._errors import InputError
-from knowsim._hashing import derive_seed
 from knowsim._models.backend import Attempt, Backend, Completion, Request
 from knowsim._models.dialect import LIMIT_SIZE
 from knowsim._models.faults import Fault, redact
 from knowsim._models.messages import with_note
 from knowsim._models.scope import CallScope
 from knowsim._models.types import ErrorKind, ModelError
-from knowsim._prompts import render
+from knowsim._util.errors import InputError
+from knowsim._util.hashing import derive_seed
+from knowsim._util.prompts import render
 
 T = TypeVar("T")
 

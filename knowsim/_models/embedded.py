@@ -4,7 +4,6 @@ import json
 import re
 from typing import Any
 
-from knowsim._errors import InputError, RunStopped
 from knowsim._models.backend import Attempt, Backend, Completion, Request
 from knowsim._models.faults import Fault, classify
 from knowsim._models.messages import with_note
@@ -12,7 +11,8 @@ from knowsim._models.replies import read_output
 from knowsim._models.schemas import Node, Schema, whole_numbers
 from knowsim._models.targets import in_thread
 from knowsim._models.types import ModelError
-from knowsim._prompts import render
+from knowsim._util.errors import InputError, RunStopped
+from knowsim._util.prompts import render
 
 
 class Embedded(Backend):

@@ -12,7 +12,6 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from knowsim._errors import InputError
 from knowsim._models.backend import Attempt, Backend, Completion, Request
 from knowsim._models.clients import current_pool, proxy_for, tls_context
 from knowsim._models.dialect import NEW_LIMIT, adapt, shape
@@ -20,6 +19,7 @@ from knowsim._models.faults import Fault, classify, redact
 from knowsim._models.limits import limiter_for
 from knowsim._models.messages import text_of
 from knowsim._models.replies import ending_of, refusal_in
+from knowsim._util.errors import InputError
 
 _FIRST_CONNECT_SECONDS = 4.0
 _LARGEST_BODY = 32 * 2**20

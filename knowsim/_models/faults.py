@@ -9,7 +9,7 @@ from datetime import UTC
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from knowsim._models import wordings
+from knowsim._models import fault_patterns
 from knowsim._models.types import ErrorKind
 
 # A longer Retry-After ends the call, since a run is better stopped and resumed than left hanging.
@@ -81,32 +81,36 @@ def _without_echo(value: Any) -> Any:
 
 
 def _kind(status: int, text: str, wait: float | None) -> tuple[ErrorKind, bool]:
-    brief = bool(wordings.BRIEF.search(text))
+    brief = bool(fault_patterns.BRIEF.search(text))
     if (
         status == 402
-        or wordings.BROKE.search(text)
-        or (wordings.SPENT.search(text) and not brief and wait is None)
+        or fault_patterns.BROKE.search(text)
+        or (fault_patterns.SPENT.search(text) and not brief and wait is None)
     ):
         return "quota", False
     if status == 401:
         return "auth", False
-    if (sizes := wordings.NEVER_FITS.search(text)) and int(sizes[2]) > int(sizes[1]):
+    if (sizes := fault_patterns.NEVER_FITS.search(text)) and int(sizes[2]) > int(sizes[1]):
         return "context_overflow", False
-    is_quota = wordings.QUOTA.search(text) or (status in (400, 403) and "quota" in text.lower())
+    is_quota = fault_patterns.QUOTA.search(text) or (status in (400, 403) and "quota" in text.lower())
     if status < 500 and is_quota and not brief:
         # A rolling daily allowance says when there will be room again.
         return "quota", wait is not None
-    if status == 429 or (wordings.THROTTLED.search(text) and status != 413):
+    if status == 429 or (fault_patterns.THROTTLED.search(text) and status != 413):
         return "unavailable", True
-    if status == 413 or (status not in (408, 504) and wordings.OVERFLOW.search(text)):
+    if status == 413 or (status not in (408, 504) and fault_patterns.OVERFLOW.search(text)):
         return "context_overflow", False
-    if status < 501 and wordings.FILTERED.search(text):
+    if status < 501 and fault_patterns.FILTERED.search(text):
         return "refused", False
     if "model_not_found" in text and status < 500:
         return "not_found", False
-    if status in (403, 407) or (status < 501 and wordings.BAD_KEY.search(text)):
+    if status in (403, 407) or (status < 501 and fault_patterns.BAD_KEY.search(text)):
         return "auth", False
-    if status in (404, 405, 410) or 300 <= status < 400 or (status < 501 and wordings.NO_MODEL.search(text)):
+    if (
+        status in (404, 405, 410)
+        or 300 <= status < 400
+        or (status < 501 and fault_patterns.NO_MODEL.search(text))
+    ):
         return "not_found", False
     return "unavailable", not 400 <= status < 500 or status in (408, 409, 423, 424, 425, 499)
 
@@ -120,11 +124,12 @@ def retry_after(headers: Mapping[str, str], text: str = "") -> float | None:
         date = parsedate_to_datetime(value)
         return max(0.0, date.replace(tzinfo=date.tzinfo or UTC).timestamp() - time.time())
     except (ValueError, OverflowError):
-        said = wordings.WAIT.search(text)
+        said = fault_patterns.WAIT.search(text)
     if said is None:
         return None
     return sum(
-        float(amount) * wordings.SECONDS[unit.lower()] for amount, unit in wordings.DURATION.findall(said[1])
+        float(amount) * fault_patterns.SECONDS[unit.lower()]
+        for amount, unit in fault_patterns.DURATION.findall(said[1])
     )
 
 

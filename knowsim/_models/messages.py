@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from knowsim._errors import InputError
 from knowsim._models.types import Message
-from knowsim._prompts import render
+from knowsim._util.errors import InputError
+from knowsim._util.prompts import render
 
 _ROLES = {
     "system": "system",

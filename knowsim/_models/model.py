@@ -9,8 +9,6 @@ from typing import Any, TypeVar, overload
 
 from pydantic import BaseModel
 
-from knowsim._errors import InputError
-from knowsim._hashing import digest
 from knowsim._models.attempts import Attempts, CutOff, Empty
 from knowsim._models.backend import Backend, Completion, Request
 from knowsim._models.faults import Fault
@@ -21,7 +19,9 @@ from knowsim._models.reasoning import strip_reasoning
 from knowsim._models.schemas import choice_model, schema_of
 from knowsim._models.scope import Call, current_scope
 from knowsim._models.types import ModelError, Reply
-from knowsim._sync import run_sync
+from knowsim._util.errors import InputError
+from knowsim._util.hashing import digest
+from knowsim._util.sync import run_sync
 
 T = TypeVar("T")
 S = TypeVar("S", bound=BaseModel)

@@ -4,8 +4,8 @@ import importlib
 import os
 from typing import Any, NamedTuple
 
-from knowsim._errors import InputError
 from knowsim._models.faults import redact
+from knowsim._util.errors import InputError
 
 
 class Provider(NamedTuple):

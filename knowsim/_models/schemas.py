@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError, create_model
 
-from knowsim._errors import InputError
-from knowsim._hashing import digest
-from knowsim._prompts import render
+from knowsim._util.errors import InputError
+from knowsim._util.hashing import digest
+from knowsim._util.prompts import render
 
 Node = dict[str, Any]
 

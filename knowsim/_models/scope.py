@@ -7,8 +7,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
-from knowsim._errors import RunStopped
 from knowsim._models.types import ModelError
+from knowsim._util.errors import RunStopped
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,6 @@ from difflib import get_close_matches
 from functools import partial
 from typing import Any
 
-from knowsim._errors import InputError
-from knowsim._hashing import digest
 from knowsim._models.backend import Backend
 from knowsim._models.chat_target import ChatTarget
 from knowsim._models.embedded import Embedded
@@ -21,7 +19,9 @@ from knowsim._models.limits import limiter_for
 from knowsim._models.model import Model
 from knowsim._models.providers import PROVIDERS, provider_chat, read_key
 from knowsim._models.targets import FunctionTarget, GraphTarget, RunnableTarget, ScriptTarget
-from knowsim._plugins import load_object
+from knowsim._util.errors import InputError
+from knowsim._util.hashing import digest
+from knowsim._util.plugins import load_object
 
 _FORMS = "NAME@http://HOST:PORT/v1, openai:NAME (or another provider), local, local:HUB_ID or file.py:name"
 _NO_PARAMS = "params go only with an endpoint or a provider, such as NAME@URL or openai:NAME."

@@ -10,7 +10,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from knowsim._errors import InputError, RunStopped
 from knowsim._models.backend import Attempt, Backend, Completion, Request
 from knowsim._models.dialect import Shaped, adapt, shape
 from knowsim._models.faults import Fault, from_exception
@@ -19,6 +18,7 @@ from knowsim._models.messages import as_messages, role_and_content, text_of
 from knowsim._models.reasoning import strip_reasoning
 from knowsim._models.replies import read_output
 from knowsim._models.types import Message, ModelError
+from knowsim._util.errors import InputError, RunStopped
 
 
 class Target(Backend):

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from knowsim._errors import InputError, RunStopped
+from knowsim._util.errors import InputError, RunStopped
 
 
 class Database:

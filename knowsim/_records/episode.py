@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from knowsim._display import html
+from knowsim._util.display import html
 
 
 class _Record(BaseModel):

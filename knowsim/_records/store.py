@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from knowsim._errors import InputError
 from knowsim._models.scope import Call
 from knowsim._records.database import Database
 from knowsim._records.episode import Episode, Verdict
+from knowsim._util.errors import InputError
 
 FORMAT_VERSION = 1
 FILE_NAME = "run.sqlite"

@@ -5,18 +5,18 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from knowsim._errors import InputError
-from knowsim._files import validate
+from knowsim._grading.judging.sources import usual_rubric
 from knowsim._grading.versions import exists
-from knowsim._report.desk import Desk
-from knowsim._rubrics import load_rubric, save_rubric
-from knowsim._suites.judging.sources import usual_rubric
+from knowsim._judges.rubrics import load_rubric, save_rubric
+from knowsim._report.viewer_state import ViewerState
+from knowsim._util.errors import InputError
+from knowsim._util.files import validate
 
 
 class _Action(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    def run(self, desk: Desk) -> str:
+    def run(self, viewer: ViewerState) -> str:
         raise NotImplementedError
 
 
@@ -26,8 +26,8 @@ class _Grade(_Action):
     criterion: str = ""
     note: str = ""
 
-    def run(self, desk: Desk) -> str:
-        desk.bench().grade(self.episode, self.value, criterion=self.criterion or None, note=self.note)
+    def run(self, viewer: ViewerState) -> str:
+        viewer.bench().grade(self.episode, self.value, criterion=self.criterion or None, note=self.note)
         return "Withdrawn." if self.value is None else "Saved."
 
 
@@ -38,19 +38,19 @@ class _Mark(_Action):
     snippet: str
     function: str
 
-    def run(self, desk: Desk) -> str:
-        rubric = desk.bench().mark(self.episode, self.criterion, self.kind, self.snippet, self.function)
+    def run(self, viewer: ViewerState) -> str:
+        rubric = viewer.bench().mark(self.episode, self.criterion, self.kind, self.snippet, self.function)
         return f"Kept as {self.kind} for {self.criterion}, in version {rubric['version']}."
 
 
 class _Begin(_Action):
-    def run(self, desk: Desk) -> str:
+    def run(self, viewer: ViewerState) -> str:
         """An exact copy has the same hash, so the run's scores count for it."""
-        if exists(desk.rubric_file):
-            raise InputError(f"{desk.rubric_file}: already exists.")
-        with desk.snapshot.store() as store:
-            save_rubric(load_rubric(usual_rubric(store)), desk.rubric_file)
-        return f"Saved in {desk.rubric_file}."
+        if exists(viewer.rubric_file):
+            raise InputError(f"{viewer.rubric_file}: already exists.")
+        with viewer.snapshot.store() as store:
+            save_rubric(load_rubric(usual_rubric(store)), viewer.rubric_file)
+        return f"Saved in {viewer.rubric_file}."
 
 
 class _Change(_Action):
@@ -58,17 +58,17 @@ class _Change(_Action):
     seen: str
     reason: str = ""
 
-    def current(self, desk: Desk) -> dict[str, Any]:
-        rubric = desk.rubric()
+    def current(self, viewer: ViewerState) -> dict[str, Any]:
+        rubric = viewer.rubric()
         if rubric is None or rubric["hash"] != self.seen:
-            raise InputError(f"{desk.rubric_file} has changed since this page was loaded. Reload it.")
+            raise InputError(f"{viewer.rubric_file} has changed since this page was loaded. Reload it.")
         return rubric
 
 
 class _Freeze(_Change):
-    def run(self, desk: Desk) -> str:
-        self.current(desk)
-        return f"Version {desk.bench().freeze(self.reason)['version']} is frozen."
+    def run(self, viewer: ViewerState) -> str:
+        self.current(viewer)
+        return f"Version {viewer.bench().freeze(self.reason)['version']} is frozen."
 
 
 class _Edit(_Change):
@@ -87,13 +87,13 @@ class _Edit(_Change):
     # Examples to remove, as "kind position".
     drop: list[str] = []
 
-    def run(self, desk: Desk) -> str:
-        before = self.current(desk)["criteria"]
+    def run(self, viewer: ViewerState) -> str:
+        before = self.current(viewer)["criteria"]
         after = [one if one["id"] != self.was else self._changed(one) for one in before]
         after += [] if self.was else [self._changed({})]
         if after == before:
             raise InputError("Nothing has changed.")
-        return f"Saved in version {desk.bench().edit(self.reason, filter(None, after))['version']}."
+        return f"Saved in version {viewer.bench().edit(self.reason, filter(None, after))['version']}."
 
     def _changed(self, old: dict[str, Any]) -> dict[str, Any]:
         if self.remove:
@@ -128,48 +128,48 @@ class _Accept(_Action):
     suggestion: str
     reason: str
 
-    def run(self, desk: Desk) -> str:
-        return f"Saved in version {desk.bench().accept(self.suggestion, self.reason)['version']}."
+    def run(self, viewer: ViewerState) -> str:
+        return f"Saved in version {viewer.bench().accept(self.suggestion, self.reason)['version']}."
 
 
 class _Choose(_Action):
     judged_by: str
 
-    def run(self, desk: Desk) -> str:
-        desk.judged_by = self.judged_by or None
+    def run(self, viewer: ViewerState) -> str:
+        viewer.judged_by = self.judged_by or None
         return ""
 
 
 class _Judge(_Action):
     kind: Literal["score", "fragments"] = "score"
 
-    def run(self, desk: Desk) -> str:
-        bench, how = desk.bench(), desk.judging | {"kind": self.kind, "progress": False}
+    def run(self, viewer: ViewerState) -> str:
+        bench, how = viewer.bench(), viewer.judging | {"kind": self.kind, "progress": False}
         if self.kind == "fragments":
             how.pop("debate", None)
 
         def judge() -> dict[str, Any]:
-            found = bench.judge(list(desk.judges), **how)
-            desk.judged_by = None
+            found = bench.judge(list(viewer.judges), **how)
+            viewer.judged_by = None
             return found
 
-        desk.start("Scoring the run", judge)
+        viewer.start("Scoring the run", judge)
         return ""
 
 
 class _Propose(_Action):
     goal: str = ""
 
-    def run(self, desk: Desk) -> str:
-        bench = desk.bench()
-        desk.start("Proposing criteria", lambda: bench.propose(desk.writer, goal=self.goal))
+    def run(self, viewer: ViewerState) -> str:
+        bench = viewer.bench()
+        viewer.start("Proposing criteria", lambda: bench.propose(viewer.writer, goal=self.goal))
         return ""
 
 
 class _Suggest(_Action):
-    def run(self, desk: Desk) -> str:
-        bench = desk.bench()
-        desk.start("Suggesting revisions", lambda: bench.suggest(desk.writer))
+    def run(self, viewer: ViewerState) -> str:
+        bench = viewer.bench()
+        viewer.start("Suggesting revisions", lambda: bench.suggest(viewer.writer))
         return ""
 
 
@@ -179,8 +179,8 @@ ACTIONS: dict[str, type[_Action]] = {
 }
 
 
-def perform(desk: Desk, name: str, fields: Any) -> str:
+def perform(viewer: ViewerState, name: str, fields: Any) -> str:
     """Do it, and say what was done."""
     action = validate(ACTIONS[name], fields, "The form")
-    with desk.editing:
-        return action.run(desk)
+    with viewer.editing:
+        return action.run(viewer)

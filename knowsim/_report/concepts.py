@@ -6,7 +6,7 @@ from itertools import pairwise
 from statistics import fmean
 from typing import Any
 
-from knowsim._knowledge import Topic
+from knowsim._learner.knowledge import Topic
 
 _PICTURE, _HEIGHT, _ROW, _GAP, _MARGIN, _LETTER = 544, 48, 78, 14, 8, 6.6
 _FEWEST_COLUMNS, _MOST_COLUMNS = 3, 4

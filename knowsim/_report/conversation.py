@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from knowsim._knowledge import Topic
+from knowsim._learner.knowledge import Topic
 from knowsim._records import Episode, Verdict
 from knowsim._report.concepts import concept_map
 from knowsim._report.markup import Highlight, message_html

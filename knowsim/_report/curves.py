@@ -6,10 +6,10 @@ from itertools import accumulate
 from statistics import median
 from typing import Any, NamedTuple
 
-from knowsim._knowledge.state import KNOWS_WELL
+from knowsim._learner.knowledge.state import KNOWS_WELL
 from knowsim._records import Episode
 from knowsim._report.conversation import is_tracked
-from knowsim._stats import mean_interval
+from knowsim._util.stats import mean_interval
 
 Data = dict[str, Any]
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from knowsim._knowledge import Topic
+from knowsim._learner.knowledge import Topic
 from knowsim._records import Episode
 from knowsim._report.concepts import concept_map
 from knowsim._report.conversation import conversation

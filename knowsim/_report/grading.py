@@ -4,22 +4,22 @@ from collections.abc import Callable, Sequence
 from typing import Any
 from urllib.parse import urlencode
 
-from knowsim._errors import InputError
 from knowsim._grading.grades import is_held_out
 from knowsim._judges.material import material_of
 from knowsim._records import Episode
 from knowsim._report.conversation import turns_of
-from knowsim._report.desk import Desk
 from knowsim._report.judging import fragment_clusters
+from knowsim._report.viewer_state import ViewerState
+from knowsim._util.errors import InputError
 
 Data = dict[str, Any]
 # Skipped episodes travel in the address, which has to stay short.
 _MOST_SEEN = 100
 
 
-def grade_view(desk: Desk, asked: str | None, seen: Sequence[str]) -> Data:
+def grade_view(viewer: ViewerState, asked: str | None, seen: Sequence[str]) -> Data:
     """The person sees neither the assistant's name nor the judge's scores."""
-    bench = desk.bench()
+    bench = viewer.bench()
     grades = bench.grades()
     graded = {one["episode"] for one in grades}
     skipped = [name for name in seen if name not in graded][-_MOST_SEEN:]
@@ -27,14 +27,14 @@ def grade_view(desk: Desk, asked: str | None, seen: Sequence[str]) -> Data:
         item: Data | None = bench.episode(asked)
     else:
         item = next((one for one in bench.next(len(skipped) + 1) if one["episode"] not in skipped), None)
-    heads = {head.id for head in desk.snapshot.heads() if head.status == "complete"}
+    heads = {head.id for head in viewer.snapshot.heads() if head.status == "complete"}
     view = {"rubric": bench.rubric(), "item": item, "graded": len(graded), "total": len(heads)}
     if item is None:
         return view
     name = item["episode"]
     if name not in heads:
         raise InputError(f"The episode {name!r} failed, so it cannot be graded.")
-    material = material_of(desk.run.episode(name))
+    material = material_of(viewer.run.episode(name))
     return view | {
         "question": material["question"]
         * all(material["question"] not in m["content"] for m in item["messages"]),
@@ -46,15 +46,15 @@ def grade_view(desk: Desk, asked: str | None, seen: Sequence[str]) -> Data:
     }
 
 
-def clusters_view(desk: Desk) -> Data:
-    with desk.snapshot.store() as store:
+def clusters_view(viewer: ViewerState) -> Data:
+    with viewer.snapshot.store() as store:
         judgings = fragment_clusters(store)
-    held_out = {head.id for head in desk.snapshot.heads() if is_held_out(head)}
-    return {"rubric": desk.rubric(), "judgings": judgings, "held_out": held_out}
+    held_out = {head.id for head in viewer.snapshot.heads() if is_held_out(head)}
+    return {"rubric": viewer.rubric(), "judgings": judgings, "held_out": held_out}
 
 
-def alignment_view(desk: Desk) -> Data:
-    bench, scorers = desk.bench(), desk.scorers()
+def alignment_view(viewer: ViewerState) -> Data:
+    bench, scorers = viewer.bench(), viewer.scorers()
     rubric = bench.rubric()
     view = {"rubric": rubric, "scorers": scorers, "graded": bool(bench.grades())}
     if not rubric:
@@ -67,8 +67,8 @@ def alignment_view(desk: Desk) -> Data:
     }
 
 
-def rubric_view(desk: Desk, old: int | None, new: int | None) -> Data:
-    bench = desk.bench()
+def rubric_view(viewer: ViewerState, old: int | None, new: int | None) -> Data:
+    bench = viewer.bench()
     if not (rubric := bench.rubric()):
         return {"rubric": None}
     history = bench.history()

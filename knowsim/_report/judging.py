@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from knowsim._files import check_version
+from knowsim._grading.judging.sources import rubric_behind
 from knowsim._records import Episode, Store, Verdict
 from knowsim._report.snapshot import Scores, Snapshot
 from knowsim._runner.summary import INDICATIVE, Tally
-from knowsim._suites.judging.sources import rubric_behind
+from knowsim._util.files import check_version
 
 Data = dict[str, Any]
 _OUTCOMES = {"a": "first wins", "tie": "ties", "b": "second wins", None: "unscored"}

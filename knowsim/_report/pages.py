@@ -10,9 +10,9 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from knowsim._hashing import digest
-from knowsim._knowledge.state import LEVEL_NAMES
+from knowsim._learner.knowledge.state import LEVEL_NAMES
 from knowsim._report.listing import facets
+from knowsim._util.hashing import digest
 
 MOST_ROWS = 300
 CHARTS = ("vendor/chart.umd.min.js", "charts.js")

@@ -4,10 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from knowsim._errors import InputError
-from knowsim._files import write_text
-from knowsim._files.text import FilePath
-from knowsim._hashing import digest
 from knowsim._records import Episode
 from knowsim._report.conversation import conversation
 from knowsim._report.judging import all_scales
@@ -16,6 +12,10 @@ from knowsim._report.overview import details, headline, worst_first
 from knowsim._report.pages import CHARTS, page, render
 from knowsim._report.snapshot import Snapshot
 from knowsim._runner import Run
+from knowsim._util.errors import InputError
+from knowsim._util.files import write_text
+from knowsim._util.files.text import FilePath
+from knowsim._util.hashing import digest
 
 MAX_BYTES = 14_000_000
 MOST_CONVERSATIONS = 1000

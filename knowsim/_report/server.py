@@ -10,15 +10,15 @@ from flask import Flask, Response, abort, request
 from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
-from knowsim._errors import InputError, RunStopped
 from knowsim._report.actions import ACTIONS, perform
 from knowsim._report.conversation import conversation
-from knowsim._report.desk import Desk
 from knowsim._report.grading import alignment_view, clusters_view, grade_view, rubric_view
 from knowsim._report.judging import scales
 from knowsim._report.listing import listing
 from knowsim._report.overview import details, headline
 from knowsim._report.pages import CHARTS, page, render
+from knowsim._report.viewer_state import ViewerState
+from knowsim._util.errors import InputError, RunStopped
 
 HOST = "127.0.0.1"
 MAX_REQUEST_BYTES = 1_000_000
@@ -36,15 +36,15 @@ def link(episode_id: str) -> str:
     return f"/conversation?{urlencode({'id': episode_id})}"
 
 
-def create_app(desk: Desk) -> Flask:
+def create_app(viewer: ViewerState) -> Flask:
     app = Flask(__name__, static_folder=None)
     # Checking the Host header stops a web page from reaching us under a name of its own.
     app.config.update(TRUSTED_HOSTS=[HOST, "localhost"], MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES)
-    snapshot = desk.snapshot
+    snapshot = viewer.snapshot
 
     def show(template: str, *scripts: str, **context: Any) -> str:
-        shared: dict[str, Any] = {"name": snapshot.name, "path": request.path, "link": link, "desk": desk}
-        shared["indicative"] = desk.indicative
+        shared: dict[str, Any] = {"name": snapshot.name, "path": request.path, "link": link, "viewer": viewer}
+        shared["indicative"] = viewer.indicative
         return page(f"viewer/{template}.html", scripts=(*scripts, "live.js"), live=True, **shared, **context)
 
     @app.before_request
@@ -71,7 +71,7 @@ def create_app(desk: Desk) -> Flask:
 
     @app.get("/")
     def overview() -> str:
-        return show("overview", *CHARTS, version=desk.version(), top=headline(snapshot))
+        return show("overview", *CHARTS, version=viewer.version(), top=headline(snapshot))
 
     @app.get("/rest")
     def rest_of_overview() -> str:
@@ -79,11 +79,11 @@ def create_app(desk: Desk) -> Flask:
 
     @app.get("/conversations")
     def conversations() -> str:
-        return show("conversations", version=desk.version(), **listing(snapshot, request.args))
+        return show("conversations", version=viewer.version(), **listing(snapshot, request.args))
 
     @app.get("/conversation")
     def one_conversation() -> str:
-        episode = desk.run.episode(request.args.get("id", ""))
+        episode = viewer.run.episode(request.args.get("id", ""))
         with snapshot.store() as store:
             known = scales(store, episode.verdicts)
         rivals = [h for h in snapshot.heads() if h.case and h.case == episode.case and h.id != episode.id]
@@ -92,27 +92,27 @@ def create_app(desk: Desk) -> Flask:
     @app.get("/grade")
     def grade() -> str:
         return show(
-            "grade", "grade.js", **grade_view(desk, request.args.get("id"), request.args.getlist("seen"))
+            "grade", "grade.js", **grade_view(viewer, request.args.get("id"), request.args.getlist("seen"))
         )
 
     @app.get("/clusters")
     def clusters() -> str:
-        return show("clusters", **clusters_view(desk))
+        return show("clusters", **clusters_view(viewer))
 
     @app.get("/alignment")
     def alignment() -> str:
-        return show("alignment", version=desk.version(), **alignment_view(desk))
+        return show("alignment", version=viewer.version(), **alignment_view(viewer))
 
     @app.get("/rubric")
     def rubric() -> str:
         return show(
             "rubric",
-            **rubric_view(desk, request.args.get("old", type=int), request.args.get("new", type=int)),
+            **rubric_view(viewer, request.args.get("old", type=int), request.args.get("new", type=int)),
         )
 
     @app.get("/state")
     def state() -> dict[str, Any]:
-        return {"version": desk.version(), "working": desk.working}
+        return {"version": viewer.version(), "working": viewer.working}
 
     @app.post(f"/do/<any({','.join(ACTIONS)}):action>")
     def act(action: str) -> dict[str, Any]:
@@ -120,12 +120,12 @@ def create_app(desk: Desk) -> Flask:
             fields = request.get_json()
         except RecursionError:
             raise InputError("The request is nested too deeply.") from None
-        return {"message": perform(desk, action, fields)}
+        return {"message": perform(viewer, action, fields)}
 
     return app
 
 
-def listen(desk: Desk, port: int | None, usual_port: int = 0) -> BaseWSGIServer:
+def listen(viewer: ViewerState, port: int | None, usual_port: int = 0) -> BaseWSGIServer:
     """A server that is bound but not yet serving. With no port asked for, any free one will do."""
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     import_module("scipy.special")  # Intervals need it, and the first page should not wait for it.
@@ -138,4 +138,4 @@ def listen(desk: Desk, port: int | None, usual_port: int = 0) -> BaseWSGIServer:
             ) from None
         bound = socket.create_server((HOST, 0))
     with bound:
-        return make_server(HOST, bound.getsockname()[1], create_app(desk), threaded=True, fd=bound.fileno())
+        return make_server(HOST, bound.getsockname()[1], create_app(viewer), threaded=True, fd=bound.fileno())

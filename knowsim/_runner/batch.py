@@ -7,20 +7,20 @@ from contextlib import AsyncExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
-from knowsim._errors import InputError, RunStopped
 from knowsim._models import price_of
 from knowsim._records import Store
-from knowsim._runner.agenda import Agenda
 from knowsim._runner.cache import Cache
 from knowsim._runner.cluster import open_cluster
 from knowsim._runner.episode import play_job
 from knowsim._runner.estimate import DryRun
 from knowsim._runner.folder import locked_store, new_folder, register
+from knowsim._runner.job_queue import JobQueue
 from knowsim._runner.ledger import Ledger
 from knowsim._runner.options import RunOptions
 from knowsim._runner.progress import RunProgress
 from knowsim._runner.run import Run
 from knowsim._runner.suite import Suite
+from knowsim._util.errors import InputError, RunStopped
 
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
@@ -36,7 +36,7 @@ async def run_suite(suite: Suite, options: RunOptions, *, key: str = "run") -> R
                 "Give its `price` in a --config file or to load_model, or limit the run with --max-calls."
             )
     async with AsyncExitStack() as stack:
-        play: Callable[[Agenda], Awaitable[None]]
+        play: Callable[[JobQueue], Awaitable[None]]
         if options.cluster:
             play = (await stack.enter_async_context(open_cluster(suite, options))).play
         else:
@@ -46,23 +46,23 @@ async def run_suite(suite: Suite, options: RunOptions, *, key: str = "run") -> R
         cache = stack.enter_context(Cache(options.cache, suite.models())) if options.cache else None
         store = stack.enter_context(locked_store(Path(options.out or new_folder(suite.name))))
         ledger = Ledger(store, register(store, suite, key)["salt"], options, cache)
-        agenda = Agenda(suite, store, ledger)
-        with _status_kept(store, agenda, key), RunProgress(agenda, options.progress), _fewer_collections():
-            await play(agenda)
+        queue = JobQueue(suite, store, ledger)
+        with _status_kept(store, queue, key), RunProgress(queue, options.progress), _fewer_collections():
+            await play(queue)
         return Run(store.folder, _stopped=ledger.stopped)
 
 
-async def _play_here(agenda: Agenda, at_once: int) -> None:
+async def _play_here(queue: JobQueue, at_once: int) -> None:
     async def work() -> None:
-        while job := agenda.take():
-            agenda.settle(job, await play_job(agenda.suite, job, agenda.ledger.scope(job)))
+        while job := queue.take():
+            queue.settle(job, await play_job(queue.suite, job, queue.ledger.scope(job)))
             await asyncio.sleep(0)  # An episode that never waits must not keep Ctrl-C out.
 
-    workers = [asyncio.create_task(work()) for _ in range(min(at_once, agenda.total) or 1)]
+    workers = [asyncio.create_task(work()) for _ in range(min(at_once, queue.total) or 1)]
     try:
         await asyncio.gather(*workers)
     except BaseException:
-        agenda.ledger.stop("The run was interrupted.")  # Nodes in threads cannot be cancelled.
+        queue.ledger.stop("The run was interrupted.")  # Nodes in threads cannot be cancelled.
         for worker in workers:
             worker.cancel()
         await asyncio.wait(workers)
@@ -70,16 +70,16 @@ async def _play_here(agenda: Agenda, at_once: int) -> None:
 
 
 @contextmanager
-def _status_kept(store: Store, agenda: Agenda, key: str) -> Iterator[None]:
-    store.put("status", key, agenda.status(key, "The run has not finished."))
-    if agenda.done < agenda.total:
+def _status_kept(store: Store, queue: JobQueue, key: str) -> Iterator[None]:
+    store.put("status", key, queue.status(key, "The run has not finished."))
+    if queue.done < queue.total:
         store.put("findings", key, {})  # Those of a smaller run would be stale if this one is killed.
     yield
     try:
-        store.put("findings", key, agenda.suite.findings(store))
-        store.put("status", key, agenda.status(key, agenda.ledger.stopped))
+        store.put("findings", key, queue.suite.findings(store))
+        store.put("status", key, queue.status(key, queue.ledger.stopped))
     except RunStopped as error:  # The disk is full, and the status stays "has not finished".
-        agenda.ledger.stop(str(error))
+        queue.ledger.stop(str(error))
 
 
 @contextmanager

@@ -4,14 +4,14 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from knowsim._errors import InputError
-from knowsim._hashing import digest
 from knowsim._models import Model
 from knowsim._models.endpoint import Endpoint
 from knowsim._models.providers import PROVIDERS
 from knowsim._models.scope import Call
 from knowsim._records.database import Database
 from knowsim._runner.suite import Job
+from knowsim._util.errors import InputError
+from knowsim._util.hashing import digest
 
 
 def identity_of(model: Model) -> str | None:

@@ -15,14 +15,14 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
-from knowsim._errors import InputError, RunStopped
 from knowsim._models.scope import CallScope
-from knowsim._runner import shift
-from knowsim._runner.agenda import Agenda
 from knowsim._runner.episode import failed_episode
 from knowsim._runner.folder import identity
+from knowsim._runner.job_queue import JobQueue
 from knowsim._runner.options import RunOptions
 from knowsim._runner.suite import Job, Suite
+from knowsim._runner.worker import close_session, exchange, open_session
+from knowsim._util.errors import InputError, RunStopped
 
 CONNECT_SECONDS = 10.0
 NO_WORKER_SECONDS = 60.0
@@ -67,8 +67,8 @@ class Cluster:
     def __init__(self, client: Any, suite: Suite, packed: bytes, options: RunOptions) -> None:
         self._client, self._address, self._at_once = client, options.cluster, options.episodes_at_once(suite)
         self._briefing = (packed, identity(suite), os.getcwd())
-        # Each ready worker's address → the name of its shift.
-        self._shifts: dict[str, str] = {}
+        # Each ready worker's address → the name of its session.
+        self._sessions: dict[str, str] = {}
         self._unfit: set[str] = set()
         self._losses: Counter[str] = Counter()
 
@@ -82,32 +82,32 @@ class Cluster:
                 raise InputError(problem)
 
     async def release(self) -> None:
-        closing = (self._on(worker, shift.close_shift, name) for worker, name in self._shifts.items())
+        closing = (self._on(worker, close_session, name) for worker, name in self._sessions.items())
         await asyncio.gather(*closing, return_exceptions=True)
 
-    async def play(self, agenda: Agenda) -> None:
+    async def play(self, queue: JobQueue) -> None:
         """Keep one driver on each worker, as workers come and go."""
         drivers: dict[str, asyncio.Task[None]] = {}
         staffed = time.monotonic()
         try:
-            while not agenda.finished:
+            while not queue.finished:
                 try:
                     workers = set(await asyncio.wait_for(self._client.nthreads(), NO_WORKER_SECONDS))
                 except Exception:
-                    return agenda.ledger.stop(f"The scheduler at {self._address} no longer answers.")
+                    return queue.ledger.stop(f"The scheduler at {self._address} no longer answers.")
                 for worker, driver in list(drivers.items()):
                     if driver.done() and not drivers.pop(worker).cancelled():
                         driver.result()
                     elif worker not in workers:
-                        self._shifts.pop(worker, None)
+                        self._sessions.pop(worker, None)
                         driver.cancel()
                 for worker in workers - drivers.keys() - self._unfit:
-                    drivers[worker] = asyncio.create_task(self._drive(worker, agenda))
+                    drivers[worker] = asyncio.create_task(self._drive(worker, queue))
                 if drivers:
                     staffed = time.monotonic()
                     await asyncio.wait(drivers.values(), timeout=0.5)
                 elif time.monotonic() - staffed > NO_WORKER_SECONDS:
-                    agenda.ledger.stop(f"The scheduler at {self._address} has no workers left.")
+                    queue.ledger.stop(f"The scheduler at {self._address} has no workers left.")
                 else:
                     await asyncio.sleep(0.5)
         finally:
@@ -121,7 +121,7 @@ class Cluster:
     async def _enlist(self, worker: str) -> str | None:
         name = uuid.uuid4().hex
         try:
-            problem = await self._on(worker, shift.open_shift, name, *self._briefing)
+            problem = await self._on(worker, open_session, name, *self._briefing)
         except OSError:  # It has just gone, or will be asked again.
             return None
         except Exception as error:
@@ -129,45 +129,45 @@ class Cluster:
         if problem:
             self._unfit.add(worker)
             return f"The worker {worker} cannot take part: {problem}"
-        self._shifts[worker] = name
+        self._sessions[worker] = name
         return None
 
-    async def _drive(self, worker: str, agenda: Agenda) -> None:
-        if worker not in self._shifts and (problem := await self._enlist(worker)):
+    async def _drive(self, worker: str, queue: JobQueue) -> None:
+        if worker not in self._sessions and (problem := await self._enlist(worker)):
             _log.warning("%s", problem)
         playing: dict[str, tuple[Job, CallScope]] = {}
         answers: dict[int, Any] = {}
         try:
-            while worker in self._shifts and not agenda.finished:
+            while worker in self._sessions and not queue.finished:
                 jobs = []
                 # A share of what is left, so that one worker does not take the whole of a small run.
-                share = -(-(agenda.total - agenda.done - agenda.failed) // len(self._shifts))
-                while len(playing) < min(self._at_once, share) and (job := agenda.take()):
-                    playing[job.id] = job, agenda.ledger.scope(job)
+                share = -(-(queue.total - queue.done - queue.failed) // len(self._sessions))
+                while len(playing) < min(self._at_once, share) and (job := queue.take()):
+                    playing[job.id] = job, queue.ledger.scope(job)
                     jobs.append((job, playing[job.id][1].conversation_id))
-                packed = pickle.dumps((jobs, answers, agenda.ledger.stopped))
+                packed = pickle.dumps((jobs, answers, queue.ledger.stopped))
                 try:
-                    events = await self._on(worker, shift.exchange, self._shifts[worker], packed)
+                    events = await self._on(worker, exchange, self._sessions[worker], packed)
                 except Exception:
-                    self._shifts.pop(worker, None)
+                    self._sessions.pop(worker, None)
                     break
-                answers = _answer(pickle.loads(events), playing, agenda)
+                answers = _answer(pickle.loads(events), playing, queue)
         finally:
-            self._hand_back([job for job, _ in playing.values()], worker, agenda)
+            self._hand_back([job for job, _ in playing.values()], worker, queue)
 
-    def _hand_back(self, jobs: list[Job], worker: str, agenda: Agenda) -> None:
-        if jobs and worker not in self._shifts:
+    def _hand_back(self, jobs: list[Job], worker: str, queue: JobQueue) -> None:
+        if jobs and worker not in self._sessions:
             _log.warning("Lost the worker %s. Its %d episodes go on from the journal.", worker, len(jobs))
             self._losses.update(job.id for job in jobs)
         for job in jobs:
             if self._losses[job.id] < _MOST_LOSSES:
-                agenda.hand_back(job)
+                queue.hand_back(job)
             else:
                 why = f"{_MOST_LOSSES} workers were lost while they played this episode."
-                agenda.settle(job, failed_episode(agenda.suite, job, why, {}))
+                queue.settle(job, failed_episode(queue.suite, job, why, {}))
 
 
-def _answer(events: list[Any], playing: dict[str, tuple[Job, CallScope]], agenda: Agenda) -> dict[int, Any]:
+def _answer(events: list[Any], playing: dict[str, tuple[Job, CallScope]], queue: JobQueue) -> dict[int, Any]:
     """Events come in order, so an episode's last call is in the journal before its next is allowed."""
     answers: dict[int, Any] = {}
     for kind, job_id, body in events:
@@ -176,7 +176,7 @@ def _answer(events: list[Any], playing: dict[str, tuple[Job, CallScope]], agenda
         job, scope = playing[job_id]
         if kind == "settle":
             del playing[job_id]
-            agenda.settle(job, body)
+            queue.settle(job, body)
             continue
         try:
             if kind == "record":

@@ -8,12 +8,12 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from knowsim._errors import InputError, RunStopped
 from knowsim._models import ModelError
 from knowsim._models.faults import redact
 from knowsim._models.scope import CallScope, call_scope
 from knowsim._records import Episode
 from knowsim._runner.suite import Job, Suite
+from knowsim._util.errors import InputError, RunStopped
 
 _log = logging.getLogger(__name__)
 

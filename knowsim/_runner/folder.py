@@ -12,9 +12,9 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from knowsim._errors import InputError
 from knowsim._records import Store
 from knowsim._runner.suite import Suite
+from knowsim._util.errors import InputError
 
 
 def new_folder(suite_name: str) -> Path:

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-from knowsim._errors import RunStopped
-from knowsim._hashing import digest
 from knowsim._models.scope import Call, CallScope
 from knowsim._records import Store
 from knowsim._runner.cache import Cache
 from knowsim._runner.options import RunOptions
 from knowsim._runner.suite import Job
+from knowsim._util.errors import RunStopped
+from knowsim._util.hashing import digest
 
 
 class Ledger:

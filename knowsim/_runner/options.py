@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from knowsim._errors import InputError
 from knowsim._runner.suite import Suite
+from knowsim._util.errors import InputError
 
 DEFAULT_CONCURRENCY = 8
 

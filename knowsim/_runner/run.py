@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from knowsim._display import html
-from knowsim._errors import InputError
-from knowsim._export import dataframe
 from knowsim._records import Episode, Store
+from knowsim._records.export import dataframe
 from knowsim._runner.summary import summarize
+from knowsim._util.display import html
+from knowsim._util.errors import InputError
 
 
 class Run:

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from knowsim._hashing import digest
 from knowsim._models import Model
 from knowsim._records import Episode, Store
+from knowsim._util.hashing import digest
 
 
 @dataclass(frozen=True)

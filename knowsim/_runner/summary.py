@@ -8,7 +8,7 @@ from dataclasses import asdict
 from typing import Any
 
 from knowsim._records import Episode, Store
-from knowsim._stats import mean_interval
+from knowsim._util.stats import mean_interval
 
 INDICATIVE = (
     "Indicative only: a small embedded model played a role. For numbers to rely on, give each role "

@@ -1,8 +1,8 @@
 import pytest
 
-from knowsim._errors import InputError
 from knowsim._grading.agreeing import agree
 from knowsim._grading.drift import drift_warnings
+from knowsim._util.errors import InputError
 
 
 def test_imported_labels(run, bench, literal_judge):

@@ -3,10 +3,10 @@ import json
 import numpy as np
 import pytest
 
-from knowsim._errors import InputError
 from knowsim._grading.agreeing import agree
 from knowsim._grading.comparing import Pair, _means
 from knowsim._grading.labels import Placed
+from knowsim._util.errors import InputError
 
 COLUMNS = ("--judge-column", "judge", "--human-column", "human")
 

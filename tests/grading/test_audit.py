@@ -4,13 +4,13 @@ import re
 
 import pytest
 
-from knowsim._errors import InputError
 from knowsim._grading.auditing import audit
 from knowsim._grading.biases import findings
 from knowsim._grading.restyling import padded, plain, polished
-from knowsim._hashing import derive_seed
+from knowsim._judges.rubrics import load_rubric
 from knowsim._records import Episode, Store
-from knowsim._rubrics import load_rubric
+from knowsim._util.errors import InputError
+from knowsim._util.hashing import derive_seed
 
 
 def planted(bias):

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from knowsim._errors import InputError
 from knowsim._grading import versions
-from knowsim._rubrics import builtin_rubrics, load_rubric, save_rubric
-from knowsim._rubrics.families import family_warnings
+from knowsim._judges.rubrics import builtin_rubrics, load_rubric, save_rubric
+from knowsim._judges.rubrics.families import family_warnings
+from knowsim._util.errors import InputError
 
 SAMPLE = Path(__file__).parent.parent / "samples" / "rubric_v1.yaml"
 

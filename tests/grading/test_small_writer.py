@@ -3,9 +3,9 @@
 from knowsim._grading.checking import Graded
 from knowsim._grading.grades import Grade
 from knowsim._grading.proposing import new_criteria, reworded
+from knowsim._judges.rubrics import Criterion
 from knowsim._records import Episode
-from knowsim._rubrics import Criterion
-from knowsim._sync import run_sync
+from knowsim._util.sync import run_sync
 
 POLITE = Criterion(id="polite", description="Does the assistant stay polite?", scale=(0, 1))
 

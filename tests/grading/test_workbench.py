@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from knowsim._errors import InputError
 from knowsim._grading.grades import is_held_out
 from knowsim._grading.workbench import Workbench
 from knowsim._records import Episode, Score, Store, Verdict
+from knowsim._util.errors import InputError
 
 HELD_OUT = {f"e{n:02}" for n in range(60) if is_held_out(Episode(id=f"e{n:02}"))}
 TUNING = sorted({f"e{n:02}" for n in range(60)} - HELD_OUT)

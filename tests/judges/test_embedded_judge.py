@@ -4,10 +4,10 @@ import pytest
 from judge_scripts import CLEAR, episode, tutoring
 
 from knowsim import judges
+from knowsim._judges.rubrics import Criterion, Rubric
 from knowsim._models import Model
 from knowsim._models.embedded import Embedded
-from knowsim._rubrics import Criterion, Rubric
-from knowsim._text import quote_occurs
+from knowsim._util.text import quote_occurs
 
 
 class Engine:

@@ -4,11 +4,11 @@ import pytest
 from judge_scripts import CLEAR, Scripted, down, episode, tutoring
 
 from knowsim import judges
-from knowsim._errors import InputError, RunStopped
 from knowsim._judges import build_judge
+from knowsim._judges.rubrics import Criterion, Rubric
 from knowsim._models import ModelError
 from knowsim._records import Score
-from knowsim._rubrics import Criterion, Rubric
+from knowsim._util.errors import InputError, RunStopped
 
 
 def test_a_verdict_names_its_rubric_model_and_prompts():

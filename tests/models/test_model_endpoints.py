@@ -12,10 +12,10 @@ from types import SimpleNamespace
 import pytest
 from fake_server import FakeServer, error, in_order
 
-from knowsim._errors import InputError, RunStopped
 from knowsim._models import ModelError, limits, load_model, price_of
 from knowsim._models.clients import proxy_for
 from knowsim._models.scope import CallScope, call_scope
+from knowsim._util.errors import InputError, RunStopped
 
 SECRET = "made-up-0123456789"
 

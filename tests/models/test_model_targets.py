@@ -15,9 +15,9 @@ from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 
-from knowsim._errors import InputError, RunStopped
 from knowsim._models import ModelError, Reply, load_model
 from knowsim._models.scope import CallScope, call_scope, current_scope
+from knowsim._util.errors import InputError, RunStopped
 
 hidden = contextvars.ContextVar("hidden", default=None)
 

@@ -9,8 +9,8 @@ import pytest
 import knowsim
 from knowsim import judges
 from knowsim._records import Store
-from knowsim._report.desk import Desk
 from knowsim._report.server import create_app, listen
+from knowsim._report.viewer_state import ViewerState
 
 HOSTILE = (
     "<script>window.ran = 1</script> <img src=x onerror='window.ran = 1'> </template></script>\n\n"
@@ -105,27 +105,27 @@ def store(run):
 
 
 @pytest.fixture
-def desk(run, tmp_path):
-    return Desk(run, tmp_path / "rubric.yaml", judges=[kind], writer=kind)
+def viewer(run, tmp_path):
+    return ViewerState(run, tmp_path / "rubric.yaml", judges=[kind], writer=kind)
 
 
 @pytest.fixture
-def fragments_desk(run, tmp_path):
+def fragments_viewer(run, tmp_path):
     knowsim.judge_run(run, labeller, rubric=tmp_path / "rubric.yaml", kind="fragments", progress=False)
-    return Desk(run, tmp_path / "rubric.yaml")
+    return ViewerState(run, tmp_path / "rubric.yaml")
 
 
 @pytest.fixture
-def client(desk):
-    return create_app(desk).test_client()
+def client(viewer):
+    return create_app(viewer).test_client()
 
 
 @pytest.fixture
 def serve():
     with ExitStack() as stack:
 
-        def serve(desk):
-            server = listen(desk, 0)
+        def serve(viewer):
+            server = listen(viewer, 0)
             threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
             stack.callback(server.shutdown)
             return f"http://127.0.0.1:{server.port}"

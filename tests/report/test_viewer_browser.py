@@ -4,20 +4,20 @@ import pytest
 
 import knowsim
 from knowsim._grading.grades import is_held_out
-from knowsim._hashing import digest
-from knowsim._rubrics import load_rubric
+from knowsim._judges.rubrics import load_rubric
+from knowsim._util.hashing import digest
 
 expect = pytest.importorskip("playwright.sync_api", reason="playwright is not installed").expect
 expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(params=["report", "viewer"])
-def visit(request, page, run, desk, serve):
+def visit(request, page, run, viewer, serve):
     """Opens an episode, or the results."""
     if request.param == "report":
         address = knowsim.write_report(run, run.folder / "page.html").as_uri()
         return lambda episode=None: page.goto(address + (f"#c-{digest(episode.id)}" if episode else ""))
-    address = serve(desk)
+    address = serve(viewer)
     return lambda episode=None: page.goto(address + (f"/conversation?id={episode.id}" if episode else ""))
 
 
@@ -86,8 +86,8 @@ def test_the_report_can_be_searched_offline(page, run):
     expect(page.locator(".episodes tbody tr:visible")).to_have_count(3)
 
 
-def test_the_page_follows_a_run(page, desk, serve, store, pick):
-    page.goto(serve(desk))
+def test_the_page_follows_a_run(page, viewer, serve, store, pick):
+    page.goto(serve(viewer))
     expect(page.locator("[data-count]")).to_have_text("18")
     page.get_by_text("By persona").click()
     store.save(pick("hostile").model_copy(update={"id": "later", "assistant": "newcomer"}))
@@ -95,9 +95,9 @@ def test_the_page_follows_a_run(page, desk, serve, store, pick):
     expect(page.locator("#by-1").get_by_text("newcomer")).to_be_visible()
 
 
-def test_grade_revise_and_freeze(page, desk, serve, run):
+def test_grade_revise_and_freeze(page, viewer, serve, run):
     episode = next(one for one in run.episodes() if one.assistant == "hostile" and not is_held_out(one))
-    address = serve(desk)
+    address = serve(viewer)
     page.goto(f"{address}/rubric")
     page.get_by_role("button", name="Freeze version 1").click()
     expect(page.locator("#stamp")).to_contain_text("frozen")
@@ -105,7 +105,7 @@ def test_grade_revise_and_freeze(page, desk, serve, run):
     page.goto(f"{address}/grade?id={episode.id}")
     page.keyboard.type("gbtgarbled, and no help\nj2")
     expect(page.locator("[aria-pressed=true]")).to_have_text(["bad", "2"])
-    given = {(one["criterion"], one["value"], one["note"]) for one in desk.bench().grades()}
+    given = {(one["criterion"], one["value"], one["note"]) for one in viewer.bench().grades()}
     assert given == {(None, "bad", "garbled, and no help"), ("clear", 2, "")}
     page.reload()
     expect(page.locator("[aria-pressed=true]")).to_have_text(["bad", "2"])
@@ -140,14 +140,14 @@ def test_grade_revise_and_freeze(page, desk, serve, run):
     page.get_by_role("link", name="Rubric").click()
     page.get_by_role("button", name="Freeze version 2").click()
     expect(page.locator("#stamp")).to_contain_text("frozen")
-    rubric = load_rubric(desk.rubric_file)
+    rubric = load_rubric(viewer.rubric_file)
     assert (rubric.version, rubric.frozen, rubric.reasons[-1]) == (2, True, "It passed a garbled reply.")
     assert rubric.at(1).criteria[0].description == "Is it clear?"
 
 
-def test_a_grade_that_was_not_saved_does_not_look_saved(page, desk, serve, pick):
-    page.goto(f"{serve(desk)}/grade?id={pick('hostile').id}")
-    desk.rubric_file.write_text("criteria: [", encoding="utf-8")
+def test_a_grade_that_was_not_saved_does_not_look_saved(page, viewer, serve, pick):
+    page.goto(f"{serve(viewer)}/grade?id={pick('hostile').id}")
+    viewer.rubric_file.write_text("criteria: [", encoding="utf-8")
     page.keyboard.press("g")
     expect(page.locator("#problem")).to_contain_text("Not saved")
     expect(page.locator("[aria-pressed=true]")).to_have_count(0)

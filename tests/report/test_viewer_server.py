@@ -11,9 +11,9 @@ import pytest
 
 import knowsim
 from knowsim._grading.grades import is_held_out
+from knowsim._judges.rubrics import load_rubric
 from knowsim._records import Episode
 from knowsim._report.server import create_app, listen
-from knowsim._rubrics import load_rubric
 
 PAGES = ("/", "/conversations", "/grade", "/clusters", "/alignment", "/rubric")
 OWN = {"Origin": "http://localhost"}
@@ -23,7 +23,7 @@ def do(client, action, **fields):
     return client.post(f"/do/{action}", json=fields, headers=OWN)
 
 
-def edit(client, desk, **changes):
+def edit(client, viewer, **changes):
     form = {
         "was": "clear",
         "id": "clear",
@@ -32,11 +32,11 @@ def edit(client, desk, **changes):
         "high": "5",
         "cite": "on",
     }
-    return do(client, "edit", **{"seen": desk.rubric()["hash"], "reason": "Because.", **form, **changes})
+    return do(client, "edit", **{"seen": viewer.rubric()["hash"], "reason": "Because.", **form, **changes})
 
 
-def finish(desk):
-    while desk.working:
+def finish(viewer):
+    while viewer.working:
         time.sleep(0.01)
 
 
@@ -47,39 +47,39 @@ def matches(client, **query):
 @pytest.mark.parametrize(
     "origin", [None, "null", "http://localhost:1", "https://localhost", "http://other.invalid"]
 )
-def test_writes_from_other_origins_are_refused(client, desk, pick, origin):
+def test_writes_from_other_origins_are_refused(client, viewer, pick, origin):
     grade = {"episode": pick("hostile").id, "value": "good"}
     assert (
         client.post("/do/grade", json=grade, headers={"Origin": origin} if origin else {}).status_code == 403
     )
-    assert desk.bench().grades() == []
+    assert viewer.bench().grades() == []
     assert do(client, "grade", **grade).status_code == 200
 
 
 @pytest.mark.parametrize("host", ["other.invalid", "localhost.other.invalid", "127.0.0.1.other.invalid:80"])
-def test_other_hosts_can_neither_read_nor_write(client, desk, pick, host):
+def test_other_hosts_can_neither_read_nor_write(client, viewer, pick, host):
     headers = {"Host": host, "Origin": f"http://{host}"}
     refused = client.get("/", headers=headers)
     assert refused.status_code == 400 and "control:ideal" not in refused.text
     grade = {"episode": pick("hostile").id, "value": "good"}
     assert client.post("/do/grade", json=grade, headers=headers).status_code == 400
-    assert desk.bench().grades() == []
+    assert viewer.bench().grades() == []
 
 
-def test_bad_requests_are_explained_and_change_nothing(client, desk, pick):
-    before = desk.rubric()
+def test_bad_requests_are_explained_and_change_nothing(client, viewer, pick):
+    before = viewer.rubric()
     for answer, cause in [
         (do(client, "grade", episode=pick("broken").id, value="good"), "failed"),
         (do(client, "grade", episode=pick("hostile").id, value="9", criterion="clear"), "1 to 5"),
         (do(client, "judge", judge="file.py:name"), "judge"),
         (do(client, "begin"), "already exists"),
-        (edit(client, desk), "Nothing has changed"),
-        (edit(client, desk, anchors="five is best"), "a colon"),
-        (edit(client, desk, anchors="1: bad\n01: worse"), "two anchors"),
-        (edit(client, desk, high="1"), "scale"),
-        (edit(client, desk, description="New?", reason=" "), "reason"),
-        (edit(client, desk, description="New?", seen="older"), "has changed"),
-        (edit(client, desk, remove="true"), "criteria"),
+        (edit(client, viewer), "Nothing has changed"),
+        (edit(client, viewer, anchors="five is best"), "a colon"),
+        (edit(client, viewer, anchors="1: bad\n01: worse"), "two anchors"),
+        (edit(client, viewer, high="1"), "scale"),
+        (edit(client, viewer, description="New?", reason=" "), "reason"),
+        (edit(client, viewer, description="New?", seen="older"), "has changed"),
+        (edit(client, viewer, remove="true"), "criteria"),
         (client.post("/do/grade", json=[1], headers=OWN), "form"),
         (
             client.post("/do/grade", data="[" * 100_000, content_type="application/json", headers=OWN),
@@ -89,7 +89,7 @@ def test_bad_requests_are_explained_and_change_nothing(client, desk, pick):
         assert answer.status_code == 400 and cause in answer.json["error"]
     assert do(client, "grade", note="x" * 2_000_000).status_code == 413
     assert client.get("/conversation?id=<nothing>").status_code == 400
-    assert desk.rubric() == before and desk.bench().grades() == []
+    assert viewer.rubric() == before and viewer.bench().grades() == []
 
 
 def test_search_and_filters(client):
@@ -117,7 +117,7 @@ def test_grading_is_blind(client, pick):
     assert not re.search(r"hostile|Hard to follow|<mark", page)
 
 
-def test_criteria_can_be_added_changed_and_removed(client, desk, run):
+def test_criteria_can_be_added_changed_and_removed(client, viewer, run):
     episode = next(e for e in run.episodes() if e.assistant == "hostile" and not is_held_out(e))
     for function in ("first", "second"):
         do(
@@ -129,59 +129,59 @@ def test_criteria_can_be_added_changed_and_removed(client, desk, run):
             snippet="steeper",
             function=function,
         )
-    edit(client, desk, anchors="1: Murky: very\r\n5: Plain", pass_mark="3", drop=["negative 0"])
-    edit(client, desk, was="", id="brief", low="0", high="1")
-    clear, brief = load_rubric(desk.rubric_file).criteria
+    edit(client, viewer, anchors="1: Murky: very\r\n5: Plain", pass_mark="3", drop=["negative 0"])
+    edit(client, viewer, was="", id="brief", low="0", high="1")
+    clear, brief = load_rubric(viewer.rubric_file).criteria
     assert (clear.anchors, clear.pass_mark, brief.scale) == ({1: "Murky: very", 5: "Plain"}, 3, (0, 1))
     assert [one.function for one in clear.examples.negative] == ["second"]
-    edit(client, desk, remove="true")
-    assert load_rubric(desk.rubric_file).criteria == (brief,)
+    edit(client, viewer, remove="true")
+    assert load_rubric(viewer.rubric_file).criteria == (brief,)
 
 
-def test_a_first_rubric_is_the_runs_own_so_that_its_scores_count(tmp_path, run, desk, client):
-    knowsim.judge_run(run, desk.judges, rubric=desk.rubric_file, progress=False)
-    desk.rubric_file = tmp_path / "new.yaml"
+def test_a_first_rubric_is_the_runs_own_so_that_its_scores_count(tmp_path, run, viewer, client):
+    knowsim.judge_run(run, viewer.judges, rubric=viewer.rubric_file, progress=False)
+    viewer.rubric_file = tmp_path / "new.yaml"
     assert [client.get(path).status_code for path in PAGES] == [200] * len(PAGES)
     assert do(client, "begin").status_code == 200
-    assert len(desk.scorers()) == 2
+    assert len(viewer.scorers()) == 2
     assert [client.get(path).status_code for path in PAGES] == [200] * len(PAGES)
 
 
-def test_proposals_and_suggestions_wait_to_be_accepted(client, desk, run):
+def test_proposals_and_suggestions_wait_to_be_accepted(client, viewer, run):
     revision = {"why": "It passes <garbled> replies.", "description": "Is it short?"}
-    desk.writer = lambda messages: json.dumps(
+    viewer.writer = lambda messages: json.dumps(
         revision | {"criteria": [{"id": "polite", "description": "Is it polite?"}]}
     )
     episode = next(e for e in run.episodes() if e.assistant == "hostile" and not is_held_out(e))
     do(client, "grade", episode=episode.id, value="1", criterion="clear")
     for action in ("propose", "suggest"):
         do(client, action)
-        finish(desk)
+        finish(viewer)
     page = client.get("/rubric").text
     assert "Is it polite?" in page and "It passes &lt;garbled&gt; replies." in page
-    assert len(load_rubric(desk.rubric_file).criteria) == 1
+    assert len(load_rubric(viewer.rubric_file).criteria) == 1
     for suggestion in re.findall(r'name="suggestion" value="(\w+)"', page):
         assert do(client, "accept", suggestion=suggestion, reason="Agreed.").status_code == 200
-    criteria = load_rubric(desk.rubric_file).criteria
+    criteria = load_rubric(viewer.rubric_file).criteria
     assert [one.description for one in criteria] == ["Is it short?", "Is it polite?"]
 
 
-def test_clusters_offer_examples_only_from_tuning_episodes(fragments_desk, run):
-    page = create_app(fragments_desk).test_client().get("/clusters").text
+def test_clusters_offer_examples_only_from_tuning_episodes(fragments_viewer, run):
+    page = create_app(fragments_viewer).test_client().get("/clusters").text
     assert "names the cause" in page and "+ 6 positive" in page
     tuning = {e.id for e in run.episodes() if e.assistant == "hostile" and not is_held_out(e)}
     assert set(re.findall(r'name="episode" value="(\w+)"', page)) == tuning and 0 < len(tuning) < 6
 
 
-def test_one_task_runs_at_a_time_and_its_failure_is_shown(client, desk):
+def test_one_task_runs_at_a_time_and_its_failure_is_shown(client, viewer):
     release = threading.Event()
-    desk.start("Waiting", lambda: release.wait() and {})
+    viewer.start("Waiting", lambda: release.wait() and {})
     assert "Waiting" in do(client, "judge").json["error"]
     release.set()
-    finish(desk)
-    desk.judges = ["missing.py:judge"]
+    finish(viewer)
+    viewer.judges = ["missing.py:judge"]
     do(client, "judge")
-    finish(desk)
+    finish(viewer)
     assert re.search(r'notice bad">[^<]*missing.py', client.get("/alignment").text)
 
 
@@ -191,12 +191,12 @@ def test_an_id_of_any_shape_has_a_working_link(client, store):
     assert "Found." in client.get(address).text
 
 
-def test_a_taken_port_is_refused_if_asked_for_and_avoided_if_not(desk):
+def test_a_taken_port_is_refused_if_asked_for_and_avoided_if_not(viewer):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         with pytest.raises(knowsim.InputError, match=f"port {port}"):
-            listen(desk, port)
-        with listen(desk, None, port) as server:
+            listen(viewer, port)
+        with listen(viewer, None, port) as server:
             assert server.socket.getsockname()[0] == "127.0.0.1" and server.port != port
 
 

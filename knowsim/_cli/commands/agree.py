@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from knowsim._cli.options import Json
-from knowsim._errors import InputError
+from knowsim._util.errors import InputError
 
 
 def register(app: typer.Typer) -> None:

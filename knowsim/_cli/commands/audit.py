@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from knowsim._cli.options import Budget, Concurrency, Debate, DryRun, Json, Judges, MaxCalls, Out, Seed
-from knowsim._errors import RunStopped
+from knowsim._util.errors import RunStopped
 
 
 def register(app: typer.Typer) -> None:

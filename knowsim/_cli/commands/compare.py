@@ -39,8 +39,8 @@ def compare(
     as_json: shared.Json = False,
 ) -> None:
     """Compare assistants on the cases that they share, within a run or across runs."""
-    from knowsim import _compare
     from knowsim._cli.output import print_json, print_table, printable
+    from knowsim._report import compare as _compare
 
     found = _compare.compare(
         *folders,

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from knowsim._errors import InputError, unknown_name
+from knowsim._util.errors import InputError, unknown_name
 
 _FORMATS = ("csv", "jsonl", "episodes", "rewards", "sft", "preferences")
 _FORMAT_HELP = (
@@ -33,9 +33,9 @@ def export(
     ] = None,
 ) -> None:
     """Write a run's scores, its episodes, or training data made from them."""
-    from knowsim._files import write_text
     from knowsim._records.store import FILE_NAME
     from knowsim._runner import Run
+    from knowsim._util.files import write_text
 
     form = (form or ("csv" if out and out.suffix.lower() == ".csv" else "episodes")).lower()
     if form not in _FORMATS:
@@ -56,8 +56,8 @@ def export(
 
 
 def _pieces(run: Any, form: str, options: dict[str, float]) -> Iterable[str]:
-    from knowsim._export import episode_table
-    from knowsim._files import csv_text
+    from knowsim._records.export import episode_table
+    from knowsim._util.files import csv_text
 
     records: Iterable[Any]
     if form in ("csv", "jsonl"):
@@ -67,7 +67,7 @@ def _pieces(run: Any, form: str, options: dict[str, float]) -> Iterable[str]:
     elif form == "episodes":
         records = (episode.model_dump() for episode in run.episodes())
     else:
-        from knowsim._training import best_conversations, preference_pairs, rewarded_turns
+        from knowsim._suites.training import best_conversations, preference_pairs, rewarded_turns
 
         makers: dict[str, Any] = {
             "rewards": rewarded_turns,

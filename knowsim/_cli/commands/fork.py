@@ -63,7 +63,7 @@ def fork(
     """Carry a saved conversation on with another reply, assistant or belief, and compare the branches."""
     given = {name: value for name, value in locals().items() if name not in ("folder", "as_json")}
     from knowsim._cli.running import run_and_print, text_or_file
-    from knowsim._forks.api import prepare
+    from knowsim._suites.fork.api import prepare
 
     given |= {"reply": list(map(text_or_file, reply or ())), "system_prompt": text_or_file(system_prompt)}
     run_and_print(*prepare(folder, given), as_json=as_json)

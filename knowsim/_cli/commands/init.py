@@ -24,7 +24,7 @@ def init(
 ) -> None:
     """Start a workspace with graphs and personas to edit. No file is overwritten."""
     from knowsim._cli.output import print_json, printable
-    from knowsim._scaffold import scaffold
+    from knowsim._cli.scaffold import scaffold
 
     folder = folder.expanduser()
     done = scaffold(folder)

@@ -52,10 +52,10 @@ def judge(
     """Score a saved run or your own transcripts, with no new simulation. The default judge is local."""
     from knowsim._cli.output import printable
     from knowsim._cli.running import run_and_print
-    from knowsim._errors import RunStopped
+    from knowsim._grading.judging.api import plan, start
     from knowsim._runner import Run, RunOptions
-    from knowsim._suites.judging.api import plan, start
-    from knowsim._sync import run_sync
+    from knowsim._util.errors import RunStopped
+    from knowsim._util.sync import run_sync
 
     def name_the_judge(run: Run) -> None:
         summary = run.summary()
@@ -76,8 +76,8 @@ def judge(
 
 
 def _read_config(path: Path | None) -> dict[str, Any]:
-    from knowsim._errors import InputError, unknown_name
-    from knowsim._files import read_document
+    from knowsim._util.errors import InputError, unknown_name
+    from knowsim._util.files import read_document
 
     settings = {} if path is None else read_document(path)
     if not isinstance(settings, dict):

@@ -42,8 +42,8 @@ def play(
     from knowsim._cli.output import print_json, print_summary, printable
     from knowsim._cli.running import _terminate_as_interrupt
     from knowsim._cli.seat import Terminal
-    from knowsim._play import Left, PlaySuite, hold_conversation
     from knowsim._runner.folder import new_folder
+    from knowsim._suites.play import Left, PlaySuite, hold_conversation
 
     folder = (out or new_folder("play")).expanduser()
     settings = {key: value for key, value in given.items() if key not in ("seat", "name", "out", "as_json")}

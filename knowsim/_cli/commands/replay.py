@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 from knowsim._cli import options as shared
-from knowsim._errors import InputError
+from knowsim._util.errors import InputError
 
 _SHOWN = ("knowledge_gain", "gain_steps", "delivery_calibration", "targeting", "cognitive_overload")
 
@@ -28,7 +28,7 @@ def replay(
 ) -> None:
     """Apply the learning rule again to recorded labels, with no model call."""
     from knowsim._cli.output import print_table
-    from knowsim._replay import replay_lazily
+    from knowsim._suites.replay import replay_lazily
 
     results = replay_lazily(file, dict(map(_constant, rule or ())))
     if as_json:

@@ -29,7 +29,7 @@ def list_rubrics(as_json: Json = False) -> None:
     from knowsim._cli.grading import show
     from knowsim._cli.output import print_table
     from knowsim._grading.versions import describe
-    from knowsim._rubrics import builtin_rubrics, load_rubric
+    from knowsim._judges.rubrics import builtin_rubrics, load_rubric
 
     found = list(map(load_rubric, builtin_rubrics()))
     rows = [{"name": one.name, "criteria": ", ".join(c.id for c in one.criteria)} for one in found]
@@ -41,7 +41,7 @@ def show_rubric(source: Source = DEFAULT_FILE, as_json: Json = False) -> None:
     """Check a rubric and show its criteria."""
     from knowsim._cli.grading import print_rubric, show
     from knowsim._grading import versions
-    from knowsim._rubrics import load_rubric
+    from knowsim._judges.rubrics import load_rubric
 
     show(versions.describe(load_rubric(source)), as_json, print_rubric)
 
@@ -57,7 +57,7 @@ def new(
     """Start a rubric of your own from another one."""
     from knowsim._cli.grading import print_rubric, show
     from knowsim._grading import versions
-    from knowsim._rubrics import load_rubric
+    from knowsim._judges.rubrics import load_rubric
 
     copied = load_rubric(source)
     made = versions.create(file, copied.criteria, f"Copied from {copied.name} version {copied.version}.")
@@ -88,7 +88,7 @@ def history(source: Source = DEFAULT_FILE, as_json: Json = False) -> None:
     """List every version, with its reasons and changes."""
     from knowsim._cli.grading import print_history, show
     from knowsim._grading import versions
-    from knowsim._rubrics import load_rubric
+    from knowsim._judges.rubrics import load_rubric
 
     show(versions.history(load_rubric(source)), as_json, print_history)
 
@@ -105,6 +105,6 @@ def diff(
     """Show what changed between two versions."""
     from knowsim._cli.grading import print_diff, show
     from knowsim._grading import versions
-    from knowsim._rubrics import load_rubric
+    from knowsim._judges.rubrics import load_rubric
 
     show(versions.diff(load_rubric(source), old, new), as_json, print_diff)

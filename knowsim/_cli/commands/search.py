@@ -59,8 +59,8 @@ def search(
 
     from knowsim._cli.running import run_and_print, text_or_file
     from knowsim._runner.folder import new_folder
-    from knowsim._search.api import run_search
-    from knowsim._search.suite import SearchSuite
+    from knowsim._suites.search.api import run_search
+    from knowsim._suites.search.suite import SearchSuite
     from knowsim._suites.tutoring import Experiment
 
     experiment = Experiment.read(config, given | {"system_prompt": text_or_file(system_prompt)})

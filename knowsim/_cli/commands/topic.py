@@ -23,7 +23,7 @@ def list_topics(
     as_json: Json = False,
 ) -> None:
     """List the built-in topics, or those in a source."""
-    from knowsim._topics import display, load_topics
+    from knowsim._learner.topics import display, load_topics
 
     topics = load_topics(sources or "all")
     if as_json:
@@ -38,7 +38,7 @@ def show(
     as_json: Json = False,
 ) -> None:
     """Show one topic's units, prerequisites and misconceptions."""
-    from knowsim._topics import display, load_topic
+    from knowsim._learner.topics import display, load_topic
 
     one = load_topic(source)
     if as_json:
@@ -50,8 +50,8 @@ def show(
 @topic.command()
 def validate(sources: Annotated[list[str], typer.Argument(help=_SOURCE)], as_json: Json = False) -> None:
     """Check topics. Exits with 2, and a line for each faulty topic, if any is invalid."""
-    from knowsim._topics import display
-    from knowsim._topics.loading import check_topics
+    from knowsim._learner.topics import display
+    from knowsim._learner.topics.loading import check_topics
 
     topics, errors = check_topics(sources)
     if as_json:
@@ -75,8 +75,8 @@ def import_topics(
     as_json: Json = False,
 ) -> None:
     """Save published or built-in topics as files to edit."""
-    from knowsim._topics import display, load_topics
-    from knowsim._topics.saving import Destination
+    from knowsim._learner.topics import display, load_topics
+    from knowsim._learner.topics.saving import Destination
 
     topics = {one.id: one for one in load_topics(sources)}
     destination = Destination(out, list(topics))
@@ -100,11 +100,11 @@ def build(
     as_json: Json = False,
 ) -> None:
     """Build topics from questions and their answers."""
-    from knowsim._sync import run_sync
-    from knowsim._topics import display
-    from knowsim._topics.building import build_all
-    from knowsim._topics.questions import given_questions
-    from knowsim._topics.saving import Destination
+    from knowsim._learner.topics import display
+    from knowsim._learner.topics.building import build_all
+    from knowsim._learner.topics.questions import given_questions
+    from knowsim._learner.topics.saving import Destination
+    from knowsim._util.sync import run_sync
 
     questions = {one.id: one for one in given_questions(file, question, reference, topic_id)}
     destination = Destination(out, list(questions))

@@ -39,13 +39,13 @@ def view(
     import webbrowser
 
     from knowsim._cli.output import printable
-    from knowsim._report.desk import Desk
     from knowsim._report.server import HOST, listen
+    from knowsim._report.viewer_state import ViewerState
     from knowsim._runner import open_run
 
     judging = {"debate": debate, "concurrency": concurrency, "budget": budget, "max_calls": max_calls}
-    desk = Desk(open_run(folder), rubric, judges or ["local"], model, judged_by, judging)
-    server = listen(desk, port, _USUAL_PORT)
+    viewer = ViewerState(open_run(folder), rubric, judges or ["local"], model, judged_by, judging)
+    server = listen(viewer, port, _USUAL_PORT)
     address = f"http://{HOST}:{server.port}/"
     print(printable(f"Serving {folder} at {address} (Ctrl+C stops it)."), flush=True)
     if open_browser:

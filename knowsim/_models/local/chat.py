@@ -11,10 +11,10 @@ from langchain_core.messages import AIMessage, BaseMessage, convert_to_openai_me
 from langchain_core.outputs import ChatGeneration, ChatResult
 from pydantic import field_validator
 
-from knowsim._errors import InputError
 from knowsim._models.local import worker
 from knowsim._models.local.store import ensure_converted
 from knowsim._models.types import Message
+from knowsim._util.errors import InputError
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 _DEFAULT_TEMPERATURE = 0.7

@@ -6,9 +6,9 @@ from threading import Event
 import numpy as np
 from langchain_core.messages import AIMessage
 
-from knowsim._errors import InputError
 from knowsim._models.local.engine import Engine
 from knowsim._models.types import Message
+from knowsim._util.errors import InputError
 
 Tokens = tuple[int, ...]
 

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from knowsim._errors import InputError
 from knowsim._models.local.prefix_cache import KV_TYPE, PrefixCache, Slot
 from knowsim._models.local.text import ChatTokenizer
 from knowsim._models.types import ModelError
+from knowsim._util.errors import InputError
 
 _CACHE_BYTES = 1536 * 2**20
 _CHUNK_TOKENS = 256

@@ -11,7 +11,7 @@ import ml_dtypes  # noqa: F401 (teaches numpy bfloat16)
 import numpy as np
 from safetensors import safe_open
 
-from knowsim._errors import InputError
+from knowsim._util.errors import InputError
 
 _WEIGHTS = "model.safetensors"
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")

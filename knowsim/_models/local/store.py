@@ -6,8 +6,8 @@ import shutil
 import sys
 from pathlib import Path
 
-from knowsim._errors import InputError
-from knowsim._hashing import digest
+from knowsim._util.errors import InputError
+from knowsim._util.hashing import digest
 
 # Part of each folder's name, so versions of knowsim that share a cache never read each other's files.
 FORMAT_VERSION = 1

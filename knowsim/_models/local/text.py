@@ -10,8 +10,8 @@ from jinja2 import TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from tokenizers import Tokenizer
 
-from knowsim._errors import InputError
 from knowsim._models.types import Message
+from knowsim._util.errors import InputError
 
 
 def _raise(message: str) -> NoReturn:

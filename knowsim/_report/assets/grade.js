@@ -1,7 +1,7 @@
 // Grading by keyboard. A button shows as chosen only once the viewer has saved it.
 "use strict";
 
-const desk = document.querySelector(".grading");
+const gradingPane = document.querySelector(".grading");
 const rows = [...document.querySelectorAll(".grade")];
 const SECOND_DIGIT_MS = 900;
 let current = rows[0];
@@ -23,7 +23,7 @@ function save(row, valueNow) {
       return !note;
     }
     try {
-      saved.value = await post("grade", { episode: desk.dataset.episode, criterion: row.dataset.criterion, value, note });
+      saved.value = await post("grade", { episode: gradingPane.dataset.episode, criterion: row.dataset.criterion, value, note });
     } catch (error) {
       saved.value = "";
       complain(`Not saved. ${error.message}`);
@@ -74,9 +74,9 @@ const KEYS = {
   p: () => leave(() => history.back()),
 };
 
-if (desk) {
+if (gradingPane) {
   // With the episode in the address, reloading or going back shows the same one.
-  history.replaceState(null, "", desk.dataset.here);
+  history.replaceState(null, "", gradingPane.dataset.here);
   choose(current);
   for (const row of rows) {
     row.addEventListener("click", ({ target }) => {

@@ -4,7 +4,7 @@ from typing import Any
 
 from knowsim._runner import Run, run_suite
 from knowsim._suites.check.suite import CheckSuite, check_suite
-from knowsim._sync import run_sync
+from knowsim._util.sync import run_sync
 
 __all__ = ["CheckSuite", "acheck", "check", "check_suite"]
 

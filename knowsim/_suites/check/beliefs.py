@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from knowsim._analysts import analyse
-from knowsim._controls import DENIAL, refutation
-from knowsim._knowledge import KnowledgeState, Topic, starting_state
+from knowsim._graph.setup import Setup
+from knowsim._learner.analysts import analyse
+from knowsim._learner.controls import DENIAL, refutation
+from knowsim._learner.knowledge import KnowledgeState, Topic, starting_state
+from knowsim._learner.personas import builtin_personas
+from knowsim._learner.personas.baselines import baseline_prompt, baseline_utterance
 from knowsim._models import Message
-from knowsim._nodes.setup import Setup
-from knowsim._personas import builtin_personas
-from knowsim._personas.baselines import baseline_prompt, baseline_utterance
-from knowsim._prompts import phrase, render
+from knowsim._util.prompts import phrase, render
 
 SIMULATOR = "simulator"
 RESPONSES = ("targeted", "generic", "other_belief")

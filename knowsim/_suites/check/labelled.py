@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
-from knowsim._analysts import analyse
-from knowsim._errors import InputError
+from knowsim._learner.analysts import analyse
 from knowsim._models import Model, as_messages
 from knowsim._records import Episode
-from knowsim._replay.sources import Recording, read_recordings
-from knowsim._stats import agreement
+from knowsim._suites.replay.sources import Recording, read_recordings
+from knowsim._util.errors import InputError
+from knowsim._util.stats import agreement
 
 _ORDERS = {
     "teaching": ("not_mentioned", "shallow", "well_explained"),

@@ -6,18 +6,18 @@ from dataclasses import asdict, replace
 from statistics import fmean
 from typing import Any
 
-from knowsim._checks import Check, at_most, check_rows, free_checks
-from knowsim._controls import CONTROLS
-from knowsim._hashing import digest
+from knowsim._graph.setup import SCRIPTED_USER, Setup
+from knowsim._learner.checks import Check, at_most, check_rows, free_checks
+from knowsim._learner.controls import CONTROLS
 from knowsim._models import Model
-from knowsim._nodes.setup import SCRIPTED_USER, Setup
-from knowsim._prompts import prompt_hashes
 from knowsim._records import Episode, Store
 from knowsim._runner import Job
 from knowsim._suites.check import verdict
 from knowsim._suites.check.beliefs import RESPONSES, SIMULATOR, Trial, play_trial, trials
 from knowsim._suites.check.labelled import analyst_agreement, read_labelled, relabel
 from knowsim._suites.tutoring import Experiment, TutoringSuite
+from knowsim._util.hashing import digest
+from knowsim._util.prompts import prompt_hashes
 
 _TRIALS, _RELABELLING = "belief trials", "labelled turns"
 # Sizes for what is left open: models that are paid for get less than scripts, and the embedded one least.

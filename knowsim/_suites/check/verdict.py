@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from knowsim._checks import Check, at_least, at_most
 from knowsim._judges import Judge
+from knowsim._learner.checks import Check, at_least, at_most
 from knowsim._records import Episode
 
 ByControl = Mapping[str, Sequence[Episode]]

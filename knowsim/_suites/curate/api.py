@@ -6,7 +6,7 @@ from typing import Any
 from knowsim._runner import Run, RunOptions, run_suite
 from knowsim._suites.curate.study import Settings
 from knowsim._suites.curate.suite import CurateSuite
-from knowsim._sync import run_sync
+from knowsim._util.sync import run_sync
 
 
 def plan(config: str | os.PathLike[str] | None = None, **given: Any) -> tuple[CurateSuite, RunOptions]:

@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from knowsim._files import normal_name, read_table
-from knowsim._hashing import digest
+from knowsim._util.files import normal_name, read_table
+from knowsim._util.hashing import digest
 
 BUILTIN = Path(__file__).parent / "builtin"
 # Our short name for each column → its published name. A file may use either.

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from knowsim._errors import InputError
-from knowsim._files import GridRow, normal_name, read_grid, read_text
-from knowsim._files.documents import without_fence
-from knowsim._files.sheets import cell_at, text_sheet, workbook_sheets
-from knowsim._files.text import read_bytes
-from knowsim._hashing import derive_seed
 from knowsim._suites.curate.cases import BUILTIN
+from knowsim._util.errors import InputError
+from knowsim._util.files import GridRow, normal_name, read_grid, read_text
+from knowsim._util.files.documents import without_fence
+from knowsim._util.files.sheets import cell_at, text_sheet, workbook_sheets
+from knowsim._util.files.text import read_bytes
+from knowsim._util.hashing import derive_seed
 
 # How many entries of each pool one conversation takes.
 DRAWN = {"facts": 1, "trivia": 3, "prefs": 3}

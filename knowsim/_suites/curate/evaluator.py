@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from knowsim._errors import InputError
 from knowsim._judges import Judge, build_judge
 from knowsim._judges.building import member_or_judge
 from knowsim._judges.judge import failure
@@ -13,9 +12,10 @@ from knowsim._judges.member import Member
 from knowsim._judges.panel import Panel
 from knowsim._judges.single import SingleJudge
 from knowsim._models import ModelError
-from knowsim._prompts import render
 from knowsim._records import Episode
 from knowsim._suites.curate.small import SmallEvaluator, words_recalled
+from knowsim._util.errors import InputError
+from knowsim._util.prompts import render
 
 RUBRIC = CRITERION = "constraint"
 RATINGS = {0: "fail", 1: "ambiguous", 2: "pass"}

@@ -5,10 +5,10 @@ from typing import Any
 from langgraph.graph import END, START, StateGraph
 
 from knowsim import nodes
+from knowsim._graph.base import Node, Update
+from knowsim._graph.setup import Setup
+from knowsim._graph.state import Conversation, episode_of, turns_taken
 from knowsim._models import ModelError
-from knowsim._nodes.base import Node, Update
-from knowsim._nodes.setup import Setup
-from knowsim._nodes.state import Conversation, episode_of, turns_taken
 from knowsim._suites.curate.evaluator import CRITERION, RATINGS, UNCLASSIFIED, kind_of_ambiguity
 
 

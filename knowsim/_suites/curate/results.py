@@ -8,9 +8,9 @@ from typing import Any
 
 from knowsim._records import Episode, Store
 from knowsim._runner import Layout
-from knowsim._stats import holm, paired_difference
 from knowsim._suites.curate.evaluator import KINDS, UNCLASSIFIED
 from knowsim._suites.curate.scripts import ABLATIONS, BASELINE
+from knowsim._util.stats import holm, paired_difference
 
 RATES = ("pass_rate", "ambiguous_rate", "fail_rate", "authors_pass_rate")
 # An ablation's metrics and factors have names of their own, so no mean or group mixes it with the baseline.

@@ -4,8 +4,8 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from knowsim._prompts import phrase
 from knowsim._suites.curate.distractors import Distractors
+from knowsim._util.prompts import phrase
 
 SCENARIOS = (1, 2, 3, 4, 5)
 BASELINE = "baseline"

@@ -8,9 +8,9 @@ from knowsim._judges.judge import ExpectedCalls, failure, unscored
 from knowsim._judges.material import messages_of, paragraphs
 from knowsim._judges.member import Member
 from knowsim._models import Model, ModelError
-from knowsim._prompts import render
 from knowsim._records import Episode, Score, Verdict
-from knowsim._text import content_words, tagged
+from knowsim._util.prompts import render
+from knowsim._util.text import content_words, tagged
 
 _MOST_CHARACTERS = 300
 # The model leans towards "cautious". docs/curate.md has the replies on which this mark was set.

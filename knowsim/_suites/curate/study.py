@@ -7,12 +7,12 @@ from typing import Any
 
 from pydantic import Field
 
-from knowsim._errors import InputError, unknown_name
-from knowsim._files import normal_name
-from knowsim._suites.config import Items, SuiteConfig
+from knowsim._runner.settings import Items, SuiteConfig
 from knowsim._suites.curate.cases import BUILTIN, COLUMNS, Case, read_cases, sample
 from knowsim._suites.curate.distractors import DRAWN, Pools, find_pools, read_pools
 from knowsim._suites.curate.scripts import ABLATIONS, BASELINE, SCENARIOS, columns_for
+from knowsim._util.errors import InputError, unknown_name
+from knowsim._util.files import normal_name
 
 _PUBLISHED_ABLATION_SCENARIO = 3
 # The embedded model takes about half a minute a conversation.

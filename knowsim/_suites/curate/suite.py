@@ -5,14 +5,13 @@ from dataclasses import asdict, replace
 from itertools import accumulate, product
 from typing import Any
 
-from knowsim._assistants import Assistant, line_up
-from knowsim._errors import InputError
-from knowsim._hashing import derive_seed, digest
+from knowsim._grading.judging.findings import about
+from knowsim._graph.playing import outcome_of, play_graph
+from knowsim._graph.setup import Setup
 from knowsim._models import Model
-from knowsim._nodes.setup import Setup
-from knowsim._prompts import prompt_hashes
+from knowsim._models.assistants import Assistant, line_up
+from knowsim._models.roles import load_role
 from knowsim._records import Store
-from knowsim._roles import load_role
 from knowsim._runner import Job, Suite
 from knowsim._suites.curate import results
 from knowsim._suites.curate.distractors import draw
@@ -20,8 +19,9 @@ from knowsim._suites.curate.evaluator import RUBRIC, build_evaluator
 from knowsim._suites.curate.graph import curate_graph
 from knowsim._suites.curate.scripts import write_script
 from knowsim._suites.curate.study import Settings, Study, read_study
-from knowsim._suites.graphs import outcome_of, play_graph
-from knowsim._suites.judging.findings import about
+from knowsim._util.errors import InputError
+from knowsim._util.hashing import derive_seed, digest
+from knowsim._util.prompts import prompt_hashes
 
 _CHARACTERS_PER_TOKEN = 4
 _UNCAPPED_REPLY = 400

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from knowsim._errors import InputError
-from knowsim._files import write_jsonl, write_text, yaml_text
-from knowsim._personas.profile import FORMAT_VERSION
+from knowsim._learner.personas.profile import FORMAT_VERSION
 from knowsim._runner import Run, RunOptions, run_suite
 from knowsim._suites.fit.people import read_people, user_turns
 from knowsim._suites.fit.population import fit_personas
 from knowsim._suites.fit.suite import FitSuite
-from knowsim._sync import run_sync
+from knowsim._util.errors import InputError
+from knowsim._util.files import write_jsonl, write_text, yaml_text
+from knowsim._util.sync import run_sync
 
 File = str | os.PathLike[str]
 

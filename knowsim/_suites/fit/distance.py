@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from knowsim._checks import speech_act
+from knowsim._learner.checks import speech_act
 
 Weights = Sequence[float] | None
 _FOLDS = 5

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from knowsim._errors import InputError
 from knowsim._models import Message
-from knowsim._transcripts import read_transcripts
+from knowsim._records.transcripts import read_transcripts
+from knowsim._util.errors import InputError
 
 FEWEST_PEOPLE = 4
 _log = logging.getLogger("knowsim")

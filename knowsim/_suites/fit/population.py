@@ -9,9 +9,9 @@ from statistics import fmean
 
 import numpy as np
 
-from knowsim._checks import speech_act
-from knowsim._personas.moves import reply_kind
-from knowsim._personas.profile import MAX_WORDS, MoveWeights, Persona
+from knowsim._learner.checks import speech_act
+from knowsim._learner.personas.moves import reply_kind
+from knowsim._learner.personas.profile import MAX_WORDS, MoveWeights, Persona
 from knowsim._suites.fit.people import FollowUp, Person
 
 _LENGTHS_KEPT = 20

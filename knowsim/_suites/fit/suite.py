@@ -4,18 +4,18 @@ import random
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from knowsim._hashing import derive_seed, digest
+from knowsim._graph.setup import Setup
+from knowsim._learner.personas import LearnerView, Persona, builtin_personas
+from knowsim._learner.personas.moves import everyday_move
 from knowsim._models import Message, Model
-from knowsim._nodes.setup import Setup
-from knowsim._personas import LearnerView, Persona, builtin_personas
-from knowsim._personas.moves import everyday_move
-from knowsim._prompts import prompt_hashes
+from knowsim._models.roles import describe_model
 from knowsim._records import Store
-from knowsim._roles import describe_model
 from knowsim._runner import Job, Layout, Suite
 from knowsim._suites.fit.distance import classifier_auc, distances
 from knowsim._suites.fit.people import Person
 from knowsim._suites.fit.population import fit_personas, weighted
+from knowsim._util.hashing import derive_seed, digest
+from knowsim._util.prompts import prompt_hashes
 
 _STAGES = ("before", "after")
 # People's conversations come with no topic graph, so an attempt is at the problem as a whole.

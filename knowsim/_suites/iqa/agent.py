@@ -10,12 +10,12 @@ from pydantic import BaseModel, Field, create_model
 
 from knowsim._judges.excerpt import clip
 from knowsim._judges.material import paragraphs
+from knowsim._learner.personas.utterance import transcript
 from knowsim._models import Message, Model, ModelError
-from knowsim._personas.wording import transcript
-from knowsim._prompts import phrase, render
 from knowsim._suites.iqa.matching import answers_in, filled
 from knowsim._suites.iqa.question import Question
-from knowsim._text import tagged
+from knowsim._util.prompts import phrase, render
+from knowsim._util.text import tagged
 
 _SMALL_REPLY_CHARACTERS = 700
 _DONE = re.compile(r"^\W*(?:DONE\b|[Dd]one\W*$|(?i:(?:final )?answer\W*:))", re.MULTILINE)

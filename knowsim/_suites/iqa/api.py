@@ -8,7 +8,7 @@ from knowsim._suites.iqa.plan import Plan
 from knowsim._suites.iqa.rating import RatingSuite
 from knowsim._suites.iqa.reading import read_source
 from knowsim._suites.iqa.suite import IqaSuite
-from knowsim._sync import run_sync
+from knowsim._util.sync import run_sync
 
 
 def suite_for(plan: Plan) -> Suite:

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
-from knowsim._errors import InputError
 from knowsim._judges.judge import ExpectedCalls
+from knowsim._judges.rubrics.families import family_warnings
 from knowsim._models import Model
-from knowsim._roles import load_role
-from knowsim._rubrics.families import family_warnings
+from knowsim._models.roles import load_role
 from knowsim._runner import Job, Suite
 from knowsim._suites.iqa import mixtures
 from knowsim._suites.iqa.crowd import personas_of, rater_for, read_mix, shares_of
 from knowsim._suites.iqa.plan import Plan
 from knowsim._suites.iqa.reading import Source
 from knowsim._suites.iqa.scores import RATINGS, Scores
+from knowsim._util.errors import InputError
 
 BOUNDS: dict[str, tuple[float, float]] = {**dict.fromkeys(RATINGS, (1, 5)), "accuracy": (0, 1)}
 # The summary's key → a title and its rows.

@@ -4,16 +4,16 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from knowsim._errors import InputError, unknown_name
-from knowsim._files import normal_name, parse_number
 from knowsim._judges import Judge, Member, build_judge
 from knowsim._judges.building import member_or_judge
 from knowsim._judges.material import paragraphs
+from knowsim._learner.personas import Persona
+from knowsim._learner.personas.loading import load_personas
 from knowsim._models import Model
-from knowsim._personas import Persona
-from knowsim._personas.loading import load_personas
-from knowsim._prompts import render
 from knowsim._suites.iqa.agent import line
+from knowsim._util.errors import InputError, unknown_name
+from knowsim._util.files import normal_name, parse_number
+from knowsim._util.prompts import render
 
 STANDARD = Persona(
     name="standard", manner="You are an ordinary adult, with no special knowledge of the subject."

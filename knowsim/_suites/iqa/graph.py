@@ -7,16 +7,16 @@ from typing import Any
 from langgraph.graph import END, START, StateGraph
 
 from knowsim import nodes
-from knowsim._hashing import digest
+from knowsim._graph.base import Node, Update
+from knowsim._graph.setup import Setup
+from knowsim._graph.state import Conversation, turns_taken
 from knowsim._judges.judge import failure
 from knowsim._models import Message, ModelError
 from knowsim._models.scope import call_scope, current_scope
-from knowsim._nodes.base import Node, Update
-from knowsim._nodes.setup import Setup
-from knowsim._nodes.state import Conversation, turns_taken
 from knowsim._suites.iqa.agent import Agent, answer_format, small_answer
 from knowsim._suites.iqa.matching import answers_in, grade
 from knowsim._suites.iqa.question import Question
+from knowsim._util.hashing import digest
 
 UNGRADED = "The reply held no answer that could be graded."
 

@@ -5,7 +5,7 @@ import string
 from collections import Counter
 
 from knowsim._suites.iqa.question import Question
-from knowsim._text import _plain
+from knowsim._util.text import _plain
 
 _PUNCTUATION = str.maketrans("", "", string.punctuation)
 _ALL_OR_NOTHING = {"yes", "no", "noanswer"}

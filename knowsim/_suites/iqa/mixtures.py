@@ -3,8 +3,8 @@
 from dataclasses import asdict
 from typing import Any
 
-from knowsim._stats import mean_interval
 from knowsim._suites.iqa.scores import HEADLINE, Scores, Shares, equal, mean_of
+from knowsim._util.stats import mean_interval
 
 Rows = list[dict[str, Any]]
 

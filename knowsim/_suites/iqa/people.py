@@ -6,13 +6,13 @@ from dataclasses import asdict
 from statistics import fmean
 from typing import Any
 
-from knowsim._errors import InputError, unknown_name
-from knowsim._files.rows import name_key
-from knowsim._stats import pearson, spearman
+from knowsim._records.transcripts import Transcript
 from knowsim._suites.iqa.mixtures import Rows
 from knowsim._suites.iqa.reading import session_questions
 from knowsim._suites.iqa.scores import RATINGS, Scores, Shares
-from knowsim._transcripts import Transcript
+from knowsim._util.errors import InputError, unknown_name
+from knowsim._util.files.rows import name_key
+from knowsim._util.stats import pearson, spearman
 
 # IQA-Eval's names for two of HALIE's models.
 _ALSO_CALLED = {"textdavinci": "instructdavinci", "textbabbage": "instructbabbage"}

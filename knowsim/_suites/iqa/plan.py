@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, Field
 
-from knowsim._suites.config import Items, Names, SuiteConfig, listed
+from knowsim._runner.settings import Items, Names, SuiteConfig, listed
 
 
 def _paths(value: Any) -> Any:

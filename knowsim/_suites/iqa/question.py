@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from string import ascii_uppercase
 from typing import Literal
 
-from knowsim._hashing import digest
+from knowsim._util.hashing import digest
 
 Matching = Literal["choice", "exact", "hotpotqa", "ambigqa"]
 

@@ -4,10 +4,10 @@ from dataclasses import asdict
 from itertools import combinations
 from typing import Any
 
-from knowsim._stats import paired_difference
-from knowsim._stats.intervals import ALPHA
 from knowsim._suites.iqa.mixtures import Rows
 from knowsim._suites.iqa.scores import Scores, Shares, mean_of
+from knowsim._util.stats import paired_difference
+from knowsim._util.stats.intervals import ALPHA
 
 _INTERACTIVE = ("accuracy", "helpfulness")
 

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
-from knowsim._errors import InputError
-from knowsim._hashing import derive_seed, digest
+from knowsim._grading.judging.findings import SHORTENED
+from knowsim._grading.judging.passes import size_in_tokens
+from knowsim._grading.judging.scoring import outcome_of
+from knowsim._grading.judging.sources import episode_of, sample
 from knowsim._judges.judge import ExpectedCalls
 from knowsim._records import Store
 from knowsim._runner import Job, Layout
@@ -14,10 +16,8 @@ from knowsim._suites.iqa.people import rated_correlations
 from knowsim._suites.iqa.plan import Plan
 from knowsim._suites.iqa.reading import Source
 from knowsim._suites.iqa.scores import RATINGS, Scores
-from knowsim._suites.judging.findings import SHORTENED
-from knowsim._suites.judging.passes import size_in_tokens
-from knowsim._suites.judging.scoring import outcome_of
-from knowsim._suites.judging.sources import episode_of, sample
+from knowsim._util.errors import InputError
+from knowsim._util.hashing import derive_seed, digest
 
 _FOR_CONVERSATIONS = ("assistants", "system_prompt", "history", "turns", "baselines", "halie_models")
 

@@ -8,15 +8,15 @@ from dataclasses import dataclass, field
 from importlib.resources import as_file, files
 from pathlib import Path
 
-from knowsim._errors import InputError
-from knowsim._files import GridRow, Row, read_table
-from knowsim._files.documents import without_fence
-from knowsim._files.rows import name_key
-from knowsim._files.sheets import Sheet, cell_at, check_width, text_sheet, usual_width, workbook_sheets
-from knowsim._files.text import ZIP_START, decode, read_bytes
+from knowsim._records.transcripts import Transcript, halie, read_transcripts
 from knowsim._suites.iqa.question import Question
 from knowsim._suites.iqa.records import ANSWER, QUESTION, questions_of
-from knowsim._transcripts import Transcript, halie, read_transcripts
+from knowsim._util.errors import InputError
+from knowsim._util.files import GridRow, Row, read_table
+from knowsim._util.files.documents import without_fence
+from knowsim._util.files.rows import name_key
+from knowsim._util.files.sheets import Sheet, cell_at, check_width, text_sheet, usual_width, workbook_sheets
+from knowsim._util.files.text import ZIP_START, decode, read_bytes
 
 _DOCUMENTS = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
 _MMLU_COLUMNS = ("question", "A", "B", "C", "D", "answer")

@@ -7,11 +7,11 @@ from functools import lru_cache
 from string import ascii_uppercase
 from typing import Any
 
-from knowsim._errors import InputError
-from knowsim._files import Row
-from knowsim._files.rows import as_text, name_key
+from knowsim._records.transcripts.transcript import nested
 from knowsim._suites.iqa.question import Question
-from knowsim._transcripts.transcript import nested
+from knowsim._util.errors import InputError
+from knowsim._util.files import Row
+from knowsim._util.files.rows import as_text, name_key
 
 QUESTION = ("question", "question_text", "prompt")
 ANSWER = ("answer", "answers", "correct_answer", "answer_key", "key", "annotations")

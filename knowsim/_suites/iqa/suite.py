@@ -5,24 +5,24 @@ from dataclasses import asdict, replace
 from itertools import product
 from typing import Any
 
-from knowsim._assistants import Assistant, as_assistant, line_up
-from knowsim._errors import InputError
-from knowsim._hashing import derive_seed
+from knowsim._grading.judging.sources import sample
+from knowsim._graph.playing import outcome_of, play_graph
+from knowsim._graph.setup import Setup
 from knowsim._judges.judge import ExpectedCalls
 from knowsim._models import Model
-from knowsim._nodes.setup import Setup
-from knowsim._prompts import prompt_hashes
+from knowsim._models.assistants import Assistant, as_assistant, line_up
+from knowsim._models.roles import describe_model
 from knowsim._records import Store
-from knowsim._roles import describe_model
 from knowsim._runner import Job, Layout
-from knowsim._suites.graphs import outcome_of, play_graph
 from knowsim._suites.iqa import people, rankings
 from knowsim._suites.iqa.base import BOUNDS, AgentSuite
 from knowsim._suites.iqa.graph import iqa_graph
 from knowsim._suites.iqa.plan import Plan
 from knowsim._suites.iqa.reading import Source
 from knowsim._suites.iqa.scores import HEADLINE, Scores
-from knowsim._suites.judging.sources import sample
+from knowsim._util.errors import InputError
+from knowsim._util.hashing import derive_seed
+from knowsim._util.prompts import prompt_hashes
 
 DEFAULT_TURNS = 5
 # With the embedded model, a full-size run would take too long for a first look.

@@ -3,11 +3,11 @@
 import os
 from typing import Any
 
-from knowsim._errors import InputError
 from knowsim._runner import Run, run_suite
 from knowsim._suites.tutoring.experiment import Experiment
 from knowsim._suites.tutoring.suite import TutoringSuite
-from knowsim._sync import run_sync
+from knowsim._util.errors import InputError
+from knowsim._util.sync import run_sync
 
 
 def load_suite(config: str | os.PathLike[str] | None, settings: dict[str, Any]) -> TutoringSuite:

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from os import PathLike
 from typing import Any
 
-from knowsim._errors import InputError, unknown_name
-from knowsim._files import validate
-from knowsim._hashing import derive_seed, digest
-from knowsim._knowledge import USER_LEVELS, Topic, starting_state
-from knowsim._knowledge.state import KNOWS_WELL
-from knowsim._personas import load_personas
+from knowsim._learner.knowledge import USER_LEVELS, Topic, starting_state
+from knowsim._learner.knowledge.state import KNOWS_WELL
+from knowsim._learner.personas import load_personas
+from knowsim._learner.topics import builtin_topics, load_topics
 from knowsim._suites.tutoring.experiment import Case, Experiment
-from knowsim._topics import builtin_topics, load_topics
+from knowsim._util.errors import InputError, unknown_name
+from knowsim._util.files import validate
+from knowsim._util.hashing import derive_seed, digest
 
 
 class Cases:

@@ -1,9 +1,9 @@
 """The calls and tokens of one conversation that runs to the turn cap."""
 
-from knowsim._analysts.prompted import analyst_prompt
-from knowsim._knowledge import Topic
+from knowsim._graph.setup import Setup
+from knowsim._learner.analysts.prompted import analyst_prompt
+from knowsim._learner.knowledge import Topic
 from knowsim._models import Message, Model
-from knowsim._nodes.setup import Setup
 
 _CHARACTERS_PER_TOKEN = 4
 # Tokens. Replies are about as long as those in the published KnowSim conversations.

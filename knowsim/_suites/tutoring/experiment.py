@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from knowsim._suites.config import Items, Many, Names, SuiteConfig
+from knowsim._runner.settings import Items, Many, Names, SuiteConfig
 
 
 class Case(BaseModel):

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
-from knowsim._errors import InputError
 from knowsim._judges import Judge
-from knowsim._knowledge import CONDITIONS
+from knowsim._learner.knowledge import CONDITIONS
 from knowsim._records import Episode
 from knowsim._runner import Layout
+from knowsim._util.errors import InputError
 
 _HEADLINE = ("delivery_calibration", "knowledge_gain", "cognitive_overload", "targeting")
 _MISCONCEPTIONS = tuple(f"misconceptions_{what}" for what in ("surfaced", "resolved", "endorsed"))

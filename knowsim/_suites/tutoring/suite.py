@@ -6,25 +6,25 @@ from itertools import islice
 from os import PathLike
 from typing import Any
 
-from knowsim._assistants import line_up
-from knowsim._checks import check_rows, free_checks
-from knowsim._errors import InputError
-from knowsim._hashing import digest
+from knowsim._grading.judging.findings import about
+from knowsim._graph.playing import load_graph, outcome_of, play_graph
+from knowsim._graph.prebuilt import tutoring_graph
+from knowsim._graph.scoring import scored
+from knowsim._graph.setup import Setup, bound_setup
+from knowsim._learner.checks import check_rows, free_checks
 from knowsim._models import Model
-from knowsim._nodes.scoring import scored
-from knowsim._nodes.setup import Setup, bound_setup
-from knowsim._plugins import source_hash
-from knowsim._prebuilt import tutoring_graph
-from knowsim._prompts import prompt_hashes
+from knowsim._models.assistants import line_up
+from knowsim._models.roles import describe_model
 from knowsim._records import Store
-from knowsim._roles import describe_model
 from knowsim._runner import Job, Suite
-from knowsim._suites.graphs import load_graph, outcome_of, play_graph
-from knowsim._suites.judging.findings import about
 from knowsim._suites.tutoring.cases import Cases
 from knowsim._suites.tutoring.estimate import expected_calls
 from knowsim._suites.tutoring.experiment import Experiment
 from knowsim._suites.tutoring.layout import other_means, tutoring_layout
+from knowsim._util.errors import InputError
+from knowsim._util.hashing import digest
+from knowsim._util.plugins import source_hash
+from knowsim._util.prompts import prompt_hashes
 
 # With the embedded model as the user, a full-size run would take hours.
 _SMALL_TURNS = 3

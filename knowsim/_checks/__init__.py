@@ -1,7 +1,0 @@
-"""Checks on the simulator that cost no model call."""
-
-from knowsim._checks.results import Check, at_least, at_most, check_rows
-from knowsim._checks.speech import speech_act
-from knowsim._checks.words import free_checks
-
-__all__ = ["Check", "at_least", "at_most", "check_rows", "free_checks", "speech_act"]

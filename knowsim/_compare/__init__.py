@@ -1,5 +1,0 @@
-"""Paired comparisons of assistants, within a run or across runs."""
-
-from knowsim._compare.api import compare
-
-__all__ = ["compare"]

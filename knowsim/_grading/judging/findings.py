@@ -1,0 +1,111 @@
+"""What a judging shows beyond its means: what moved, how debates went, and clusters of fragments."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from knowsim._grading.judging.moves import Move, movement
+from knowsim._grading.judging.sources import rubric_behind
+from knowsim._judges import Judge
+from knowsim._judges.clusters import cluster_fragments
+from knowsim._judges.pairwise import PairwiseJudge
+from knowsim._judges.rubrics import Rubric
+from knowsim._judges.rubrics.families import family_warnings
+from knowsim._judges.rubrics.storage import rubric_document
+from knowsim._records import Store, Verdict
+
+SHORTENED = "{count} transcripts were too long for the embedded model, which read an excerpt of each."
+_SHOWN = 12
+
+
+def about(store: Store, judge: Judge | PairwiseJudge, name: str, assistants: Iterable[str]) -> dict[str, Any]:
+    """Who judged, and on what. The rubric is kept with the run, so that its scores can always be read."""
+    rubric = judge.rubric
+    store.put("rubric", rubric.hash, rubric_document(rubric))
+    return {
+        "judge": name,
+        "rubric": {"name": rubric.name, "version": rubric.version, "hash": rubric.hash},
+        "warnings": family_warnings(sorted(assistants), [model.name for model in judge.models()]),
+    }
+
+
+def findings(store: Store, judge: Judge, name: str, key: str) -> dict[str, Any]:
+    mine = (name, judge.rubric.hash)
+    assistants, fragments = set(), []
+    counts: Counter[str] = Counter()
+    reasons: Counter[str] = Counter()
+    earlier: dict[tuple[str, str], Verdict] = {}
+    changes: dict[tuple[str, str, str], list[Move]] = defaultdict(list)
+    for episode in store.episodes():
+        verdicts = {(one.judge, one.rubric_hash): one for one in episode.verdicts}
+        if (new := verdicts.pop(mine, None)) is None:
+            continue
+        assistants.add(episode.assistant)
+        counts.update(_debate_counts(new), shortened="shortened" in new.details)
+        reasons.update({score.reason[:200] for score in new.scores.values() if score.value is None})
+        where = {"episode": episode.id, "assistant": episode.assistant}
+        fragments += [where | one for one in new.details.get("fragments", ())]
+        earlier |= verdicts
+        for whose, old in verdicts.items():
+            for criterion in old.scores.keys() & new.scores.keys():
+                before, after = old.scores[criterion].value, new.scores[criterion].value
+                if before is not None and after is not None:
+                    changes[*whose, criterion].append(
+                        Move(episode.id, episode.cluster or episode.id, before, after)
+                    )
+    found = about(store, judge, name, assistants)
+    found["warnings"] += [
+        f"{count} episodes lack a score, because: {why}" for why, count in reasons.most_common(3)
+    ]
+    if counts["shortened"]:
+        found["warnings"].append(SHORTENED.format(count=counts["shortened"]))
+    if counts["with_a_failed_member"]:
+        found["warnings"].append(f"A member failed in {counts['with_a_failed_member']} episodes.")
+    found["moved"] = [
+        _moved(store, earlier[whose, version], judge.rubric, criterion, rows)
+        for (whose, version, criterion), rows in sorted(changes.items())
+    ]
+    moved = [{k: v for k, v in row.items() if k not in ("episodes", "rubric_hash")} for row in found["moved"]]
+    tables = {"What moved since earlier verdicts": moved}
+    if counts["episodes"]:
+        found["debate"] = {key: count for key, count in counts.items() if key != "shortened"}
+        tables["The judges"] = [found["debate"]]
+    if fragments:
+        clusters = cluster_fragments(fragments)
+        whose_clusters = {"format_version": 1, "judge": name, "rubric_hash": judge.rubric.hash}
+        store.put("fragment_clusters", key, whose_clusters | {"clusters": clusters})
+        found["clusters"] = [{k: v for k, v in one.items() if k != "fragments"} for one in clusters]
+        largest = sorted(found["clusters"], key=lambda one: -one["positive"] - one["negative"])
+        tables["What the fragments do"] = largest[:_SHOWN]
+    return found | {"tables": [{"title": title, "rows": rows} for title, rows in tables.items() if rows]}
+
+
+def _debate_counts(verdict: Verdict) -> dict[str, int]:
+    if not (debate := verdict.details.get("debate")):
+        return {}
+    return {
+        "episodes": 1,
+        "discussed": int(len(debate["rounds"]) > 1),
+        "with_a_changed_vote": int(bool(debate["moved"])),
+        "ending_in_agreement": int(all(debate["agreed"].values())),
+        "with_a_failed_member": int(bool(debate["failures"])),
+    }
+
+
+def _moved(store: Store, old: Verdict, rubric: Rubric, criterion: str, rows: list[Move]) -> dict[str, Any]:
+    """One criterion against one earlier judge and version."""
+    then = rubric_behind(store, old)
+    figures, changed = movement(
+        rows, then.criterion(criterion) if then else None, rubric.criterion(criterion)
+    )
+    comparable = figures["change"] is not None
+    most = sorted(changed, key=lambda one: -abs(one.after - one.before))[:_SHOWN] if comparable else []
+    return {
+        "criterion": criterion,
+        "earlier_judge": old.judge,
+        "earlier_rubric": f"{old.rubric} v{old.rubric_version}",
+        "rubric_hash": old.rubric_hash,
+        **figures,
+        "changed": len(changed) if comparable else None,
+        "episodes": [{"id": one.episode, "before": one.before, "after": one.after} for one in most],
+    }

@@ -1,0 +1,156 @@
+"""Nodes that play the learner: start, speak, have the exchange labelled, and learn from it."""
+
+import asyncio
+import inspect
+
+from langchain_core.runnables import RunnableLambda
+
+from knowsim._graph.base import Node, Update
+from knowsim._graph.setup import Setup
+from knowsim._graph.state import State, knowledge_of, remember, topic_of, turns_taken, unlearnt
+from knowsim._learner.analysts import analyse
+from knowsim._learner.knowledge import (
+    KnowledgeState,
+    Labels,
+    Topic,
+    judge_conditions,
+    starting_state,
+    stop_reason,
+)
+from knowsim._learner.knowledge.rule import MAX_STRENGTH
+from knowsim._learner.personas import Move, Persona, choose_move, learner_view, leaves_now, voiced_belief
+from knowsim._learner.personas.baselines import baseline_utterance
+from knowsim._learner.personas.utterance import complete
+from knowsim._learner.topics import load_topic
+from knowsim._models import ModelError, as_messages
+from knowsim._util.errors import InputError
+from knowsim._util.files import validate
+
+
+@Node
+async def begin(state: State, setup: Setup) -> Update:
+    """Load the topic and give the learner its starting state. Given `steps` carry on from where they end."""
+    if state.get("stop_reason"):
+        raise InputError("This thread holds a finished conversation. Give each one its own thread_id.")
+    if (given := state.get("topic")) is None:
+        raise InputError('The input needs a topic, as in {"topic": "seasons", "level": "novice"}.')
+    topic = topic_of(state) if isinstance(given, dict) else load_topic(given)
+    data = given if given == topic._json else topic.model_dump(mode="json")
+    remember(topic, data)
+    level, seed, persona = state.get("level", "novice"), state.get("seed", 0), setup._persona
+    sampled = starting_state(topic, level, seed, levels=state.get("levels"), beliefs=state.get("beliefs"))
+    held = {
+        key: min(MAX_STRENGTH, strength + persona.stubbornness) for key, strength in sampled.beliefs.items()
+    }
+    start = None if persona.baseline else state.get("start") or KnowledgeState(sampled.levels, held).to_json()
+    steps = state.get("steps")
+    return {
+        "topic": data,
+        "level": level,
+        "seed": seed,
+        "start": start,
+        "knowledge": state.get("knowledge") or (steps[-1]["state"] if steps else start),
+        "factors": {"topic": topic.id, "level": level, "persona": persona.name},
+    }
+
+
+@Node
+async def user(state: State, setup: Setup) -> Update:
+    """Code picks the learner's move, and the persona words it. With a `move` given, it has spoken already."""
+    if state.get("knowledge"):
+        check_all_learnt(state)  # Only `learn` ends a conversation, so a loop without it would never stop.
+    if state.get("move") is not None:
+        return {}
+    known = knowledge_of(state)
+    topic, persona, messages = topic_of(state), setup._persona, state.get("messages", [])
+    if known is None:
+        told = [topic.misconception(key).belief for key in state.get("beliefs") or ()]
+        said = await baseline_utterance(
+            persona, setup.model("user"), topic.question, state["level"], messages, told
+        )
+        return {"stop_reason": "user_ended"} if said is None else {"messages": [("user", said)]}
+    if persona._is_node:
+        return await _node_turn(persona, state)
+    knowledge = KnowledgeState(**known)
+    reply = messages[-1]["content"] if messages else ""
+    move = choose_move(topic, knowledge, state.get("steps", []), reply, persona, state["seed"])
+    view = learner_view(topic, knowledge, messages, move, persona, setup._user, state["seed"])
+    if persona._code is None:
+        return {"messages": [("user", await view.asay())], "move": move}
+    is_async = inspect.iscoroutinefunction(persona._code)
+    text = await (persona._code(view) if is_async else asyncio.to_thread(persona._code, view))
+    if not (isinstance(text, str) and text.strip()):
+        raise InputError(f"The persona {persona.name!r} must return the user's words, not {text!r}.")
+    return {"messages": [("user", complete(view, text))], "move": move}
+
+
+async def _node_turn(persona: Persona, state: State) -> Update:
+    node = persona._code if hasattr(persona._code, "ainvoke") else RunnableLambda(persona._code)
+    update = await node.ainvoke(state)
+    given = update if isinstance(update, dict) else {}
+    speakers = [message["role"] for message in as_messages(given.get("messages", []))]
+    if speakers[-1:] != ["user"] and not given.get("stop_reason"):
+        raise InputError(f'The persona {persona.name!r} must return {{"messages": [("user", TEXT)]}}.')
+    return update
+
+
+@Node
+async def analyst(state: State, setup: Setup) -> Update:
+    """Label the last exchange. If that fails the episode fails: it never counts as nothing taught."""
+    if (known := knowledge_of(state)) is None or _ended_unanswered(state):
+        return {}
+    if setup.assistant is not None:
+        setup._check_analyst(setup._assistant)
+    try:
+        labels = await analyse(setup._analyst, topic_of(state), list(known["beliefs"]), state["messages"])
+    except ModelError as error:
+        # One model often plays several roles, so its name alone does not say what went wrong.
+        raise error if error.fatal else ModelError(error.kind, f"the analyst, {error}") from None
+    return {"labels": labels.model_dump()}
+
+
+@Node
+async def learn(state: State, setup: Setup) -> Update:
+    """Move the learner's state by the learning rule, and decide whether the conversation is over."""
+    if (known := knowledge_of(state)) is None:
+        at_cap = turns_taken(state) >= setup._turns
+        return {"stop_reason": state.get("stop_reason") or ("turn_cap" if at_cap else None)}
+    if _ended_unanswered(state):
+        return {}
+    if unlearnt(state) < 1:
+        raise InputError("The learn node needs a user's message and a reply that it has not seen before.")
+    if (labels := state.get("labels")) is None:
+        raise InputError("The learn node needs `labels`: put an analyst node before it.")
+    topic, before, earlier = topic_of(state), KnowledgeState(**known), state.get("steps", [])
+    step = setup._rule.apply(topic, before, validate(Labels, labels, "The analyst's labels"))
+    step["turn"] = len(earlier) + 1
+    step["move"] = dict(state.get("move") or _move_in_words(topic, before, state))
+    step["conditions"] = judge_conditions(earlier[-1] if earlier else None, step)
+    reason = None if setup.early_stop is False else stop_reason([*earlier, step], setup._rule)
+    reason = state.get("stop_reason") or reason or ("turn_cap" if step["turn"] >= setup._turns else None)
+    if (
+        not reason
+        and setup.early_stop is not False
+        and leaves_now(setup._persona, step["turn"], state["seed"])
+    ):
+        reason = "user_left"
+    return {"steps": [step], "knowledge": step["state"], "move": None, "labels": None, "stop_reason": reason}
+
+
+def _ended_unanswered(state: State) -> bool:
+    """A node ended the conversation before a new reply, so the last one must not be learnt from again."""
+    return bool(state.get("stop_reason")) and unlearnt(state) == 0
+
+
+def check_all_learnt(state: State) -> None:
+    if unlearnt(state) > 0:
+        raise InputError(
+            "A reply did not go through the analyst and learn nodes, so the scores would leave it out."
+        )
+
+
+def _move_in_words(topic: Topic, knowledge: KnowledgeState, state: State) -> Move:
+    """A custom user node need not name its move, but a belief that it voices must still count."""
+    said = next((m["content"] for m in reversed(state["messages"]) if m["role"] == "user"), "")
+    belief = voiced_belief(said, {key: topic.misconception(key).belief for key in knowledge.beliefs})
+    return Move(kind="voice_belief" if belief else "custom", unit=None, belief=belief, shows=[])

@@ -1,0 +1,121 @@
+"""The graph's state. It is plain JSON, so every checkpointer can store it."""
+
+import operator
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Annotated, Any
+
+from typing_extensions import TypedDict
+
+from knowsim._learner.knowledge import Step, Topic
+from knowsim._models import Message, as_messages
+from knowsim._records import Episode, Verdict
+from knowsim._util.errors import InputError
+from knowsim._util.files import validate
+
+
+def append(old: list[Any], new: list[Any]) -> list[Any]:
+    # A subgraph hands back the whole list that it was given, which must not be added again.
+    return list(new) if new[: len(old)] == old else [*old, *new]
+
+
+def append_messages(old: list[Message], new: Any) -> list[Message]:
+    return append(old, as_messages(new))
+
+
+class Conversation(TypedDict, total=False):
+    """What any suite's graph keeps. Lists are appended to, and dicts are merged."""
+
+    messages: Annotated[list[Message], append_messages]
+    seed: int
+    conversation_id: str
+    # If set, the assistant node uses it once in place of a call.
+    reply: str | None
+    # Replies that were refusals or were cut off: {turn, ending}.
+    endings: Annotated[list[dict[str, Any]], append]
+    stop_reason: str | None
+    factors: Annotated[dict[str, str], operator.or_]
+    details: Annotated[dict[str, Any], operator.or_]
+    verdicts: Annotated[list[dict[str, Any]], append]
+    metrics: Annotated[dict[str, float | None], operator.or_]
+    unscored: Annotated[dict[str, str], operator.or_]
+    needs_retry: Annotated[bool, operator.or_]
+
+
+class State(Conversation, total=False):
+    """A tutoring conversation. Give `topic`; `level`, `seed`, `levels` and `beliefs` are optional."""
+
+    # A name, a file or a Topic going in, and the topic's JSON from `begin` on.
+    topic: Any
+    level: str
+    # A starting state to use in place of the seeded one: unit → level, and misconception ids.
+    levels: dict[str, int | str] | None
+    beliefs: list[str] | None
+    # The learner's levels and beliefs at the start, and now. None for a stateless baseline user.
+    start: dict[str, Any] | None
+    knowledge: dict[str, Any] | None
+    # This turn's move and labels, until `learn` files them in a step.
+    move: dict[str, Any] | None
+    labels: dict[str, Any] | None
+    steps: Annotated[list[Step], append]
+    probe: dict[str, Any] | None
+
+
+_MOST_TOPICS_KEPT = 256
+_parsed: dict[int, tuple[dict[str, Any], Topic]] = {}
+
+
+def topic_of(state: Mapping[str, Any]) -> Topic:
+    """The conversation's topic, in any node after `begin`."""
+    data = state["topic"]
+    # The comparison notices a dict that was edited between two conversations.
+    if (found := _parsed.get(id(data))) is None or found[1]._json != data:
+        found = remember(validate(Topic, data, "The input's topic"), data)
+    return found[1]
+
+
+def remember(topic: Topic, data: dict[str, Any]) -> tuple[dict[str, Any], Topic]:
+    """Parsing a topic costs more than a node does. Holding `data` keeps its id unique."""
+    if len(_parsed) >= _MOST_TOPICS_KEPT:
+        _parsed.clear()
+    entry = _parsed[id(data)] = (data, topic)
+    return entry
+
+
+def turns_taken(state: Mapping[str, Any]) -> int:
+    return sum(message["role"] == "assistant" for message in state.get("messages", ()))
+
+
+def unlearnt(state: Mapping[str, Any]) -> int:
+    """Replies to the user that have not been through `learn`. A greeting answers nothing, so is not one."""
+    roles = [message["role"] for message in state.get("messages", ())]
+    return list(pairwise(roles)).count(("user", "assistant")) - len(state.get("steps", ()))
+
+
+def knowledge_of(state: Mapping[str, Any]) -> dict[str, Any] | None:
+    """None for a stateless baseline user."""
+    if "knowledge" not in state:
+        raise InputError("The learner has no state yet: start the graph with the begin node.")
+    return state["knowledge"]
+
+
+def details_of(state: Mapping[str, Any]) -> dict[str, Any]:
+    kept = ("topic", "start", "steps", "stop_reason", "probe", "endings")
+    # A custom node's details must not take the place of the record that scores and replays rest on.
+    return {**state.get("details", {}), **{name: state[name] for name in kept if state.get(name)}}
+
+
+def episode_of(state: Mapping[str, Any]) -> Episode:
+    """The conversation so far as an Episode, which judges and metrics read and notebooks display."""
+    return Episode(
+        id=state.get("conversation_id", ""),
+        suite="tutoring" if "topic" in state else "custom",
+        seed=state.get("seed", 0),
+        factors=state.get("factors", {}),
+        messages=state.get("messages", []),
+        metrics=state.get("metrics", {}),
+        unscored=state.get("unscored", {}),
+        needs_retry=state.get("needs_retry", False),
+        details=details_of(state),
+        verdicts=[Verdict(**verdict) for verdict in state.get("verdicts", ())],
+    )

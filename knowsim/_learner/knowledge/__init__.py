@@ -1,0 +1,35 @@
+"""Topics, the learner's state, the learning rule and its metrics. Pure: no I/O, no model, no LangGraph."""
+
+from knowsim._learner.knowledge.conditions import (
+    CONDITIONS,
+    calibration_metrics,
+    conditions_after,
+    judge_conditions,
+)
+from knowsim._learner.knowledge.metrics import state_metrics, stop_point, stop_reason
+from knowsim._learner.knowledge.rule import LearningRule, within_reach
+from knowsim._learner.knowledge.starting import USER_LEVELS, starting_state
+from knowsim._learner.knowledge.state import LEVEL_NAMES, KnowledgeState, Labels, Step
+from knowsim._learner.knowledge.topic import Misconception, Topic, Unit, break_cycles
+
+__all__ = [
+    "CONDITIONS",
+    "LEVEL_NAMES",
+    "USER_LEVELS",
+    "KnowledgeState",
+    "Labels",
+    "LearningRule",
+    "Misconception",
+    "Step",
+    "Topic",
+    "Unit",
+    "break_cycles",
+    "calibration_metrics",
+    "conditions_after",
+    "judge_conditions",
+    "starting_state",
+    "state_metrics",
+    "stop_point",
+    "stop_reason",
+    "within_reach",
+]

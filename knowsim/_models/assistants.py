@@ -1,0 +1,108 @@
+"""The system under test. This layer cannot import the learner's state."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any
+
+from knowsim._models import Message, Model, Reply
+from knowsim._models.roles import describe_model, load_role
+from knowsim._util.errors import InputError, unknown_name
+from knowsim._util.prompts import render
+
+STRATEGIES = ("minimal", "adaptive", "comprehensive", "socratic")
+# The embedded engine writes about 12 tokens a second.
+_EMBEDDED_MAX_TOKENS = 130
+
+
+@dataclass(frozen=True, eq=False)
+class Assistant:
+    """A model spec, function, chat model, Runnable or compiled graph, with how it is prompted.
+
+    `strategy` adds a built-in teaching prompt. With `history` off, it gets only the latest message.
+    """
+
+    model: Any = "local"
+    name: str | None = None
+    system_prompt: str | None = None
+    strategy: str | None = None
+    history: bool = True
+
+    def __post_init__(self) -> None:
+        for field in ("name", "system_prompt", "strategy"):
+            if not isinstance(getattr(self, field), str | None):
+                raise InputError(f"An assistant's {field} must be text, not {getattr(self, field)!r}.")
+        if self.strategy is not None:
+            object.__setattr__(self, "strategy", self.strategy.lower())
+            if self.strategy not in STRATEGIES:
+                raise unknown_name("strategy", self.strategy, STRATEGIES)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Assistant, tuple(getattr(self, field.name) for field in fields(self))
+
+    @property
+    def _control(self) -> str | None:
+        is_control = isinstance(self.model, str) and self.model.startswith("control:")
+        return self.model.removeprefix("control:") if is_control else None
+
+    @cached_property
+    def _model(self) -> Model:
+        model = load_role(self.model)
+        return model.with_defaults(max_tokens=_EMBEDDED_MAX_TOKENS) if model.embedded else model
+
+    @property
+    def _label(self) -> str:
+        if self.name:
+            return self.name
+        base = self.model if self._control is not None or self.model == "local" else self._model.name
+        return f"{base}+{self.strategy}" if self.strategy else base
+
+    @cached_property
+    def _instructions(self) -> str:
+        strategy = render(f"strategies/{self.strategy}") if self.strategy else None
+        return "\n\n".join(filter(None, [self.system_prompt, strategy]))
+
+    def _definition(self) -> dict[str, Any]:
+        if self._control is not None:
+            return {"model": self.model}
+        return describe_model(self._model) | {"system_prompt": self._instructions, "history": self.history}
+
+    def _prompt(self, messages: Sequence[Message]) -> list[Message]:
+        system = [Message(role="system", content=self._instructions)] if self._instructions else []
+        return [*system, *messages]
+
+    async def _reply(self, messages: Sequence[Message]) -> Reply:
+        return await self._model.areply(self._prompt(messages if self.history else messages[-1:]))
+
+
+def as_assistant(given: Any) -> Assistant:
+    if isinstance(given, Assistant):
+        return given
+    if not isinstance(given, Mapping):
+        return Assistant("local" if given is None else given)
+    own = {field.name: given[field.name] for field in fields(Assistant)[1:] if field.name in given}
+    model = {name: value for name, value in given.items() if name not in own}
+    return Assistant(model["model"] if list(model) == ["model"] else model, **own)
+
+
+def line_up(
+    given: Iterable[Any], *, system_prompt: str | None = None, strategies: Sequence[str] = ()
+) -> dict[str, Assistant]:
+    """A run's assistants by name: each one given, under each strategy."""
+    named: dict[str, Assistant] = {}
+    for assistant in map(as_assistant, given):
+        if assistant.system_prompt is None and system_prompt is not None:
+            assistant = replace(assistant, system_prompt=system_prompt)
+        variants = [assistant]
+        if strategies and assistant.strategy is None and assistant._control is None:
+            variants = [
+                replace(assistant, strategy=one, name=assistant.name and f"{assistant.name}+{one}")
+                for one in strategies
+            ]
+        for variant in variants:
+            if named.setdefault(variant._label, variant) is not variant:
+                raise InputError(
+                    f"Two assistants are called {variant._label!r}. Give each its own `name`, "
+                    "in a --config file or with knowsim.Assistant."
+                )
+    return named

@@ -1,0 +1,62 @@
+"""Episodes as a flat table: one row each, with the same columns."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from knowsim._records import Episode
+from knowsim._util.errors import InputError
+
+_FIRST = ("id", "suite", "assistant", "case", "cluster", "seed", "status")
+_LAST = ("stop_reason", "error", "unscored")
+_KINDS = ("factor", "metric", "verdict")
+
+
+def episode_table(episodes: Iterable[Episode]) -> tuple[dict[str, str], list[dict[str, Any]]]:
+    """Column → its kind, and the rows. What an episode lacks is None."""
+    rows = [_cells(episode) for episode in episodes]
+    found = dict.fromkeys(key for row in rows for key in row)
+    keys = [
+        *(("fixed", name) for name in _FIRST),
+        *(key for kind in _KINDS for key in found if key[0] == kind),
+        *(("fixed", name) for name in _LAST),
+    ]
+    columns: dict[str, tuple[str, str]] = {}
+    for kind, name in keys:
+        heading = name
+        # A custom metric may be called "status" or "level".
+        while kind != "fixed" and (heading in columns or heading in _LAST):
+            heading = f"{kind}_{heading}"
+        columns[heading] = kind, name
+    table = [{heading: row.get(key) for heading, key in columns.items()} for row in rows]
+    return {heading: kind for heading, (kind, _) in columns.items()}, table
+
+
+def _cells(episode: Episode) -> dict[tuple[str, str], Any]:
+    fixed = {name: getattr(episode, name) for name in (*_FIRST, "error")} | {
+        "stop_reason": episode.details.get("stop_reason"),
+        "unscored": "; ".join(f"{name}: {why}" for name, why in episode.unscored.items()) or None,
+    }
+    verdicts = {
+        f"{criterion} ({verdict.judge}, {verdict.rubric_hash})": score.value
+        for verdict in episode.verdicts
+        for criterion, score in verdict.scores.items()
+    }
+    kinds: dict[str, dict[str, Any]] = {
+        "fixed": fixed,
+        "factor": episode.factors,
+        "metric": episode.metrics,
+        "verdict": verdicts,
+    }
+    return {(kind, name): value for kind, cells in kinds.items() for name, value in cells.items()}
+
+
+def dataframe(episodes: Iterable[Episode]) -> Any:
+    try:
+        import pandas
+    except ImportError as error:
+        raise InputError(
+            "A DataFrame needs pandas. Install it with `pip install pandas`, or use `knowsim export`."
+        ) from error
+    columns, rows = episode_table(episodes)
+    scores = [name for name, kind in columns.items() if kind in ("metric", "verdict")]
+    return pandas.DataFrame(rows, columns=list(columns)).astype(dict.fromkeys(scores, "float64"))

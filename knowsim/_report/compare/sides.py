@@ -1,0 +1,49 @@
+"""What each run brings to a comparison: the scores that it was made with, or those of one judging."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from knowsim._grading.drift import STATE_METRICS
+from knowsim._grading.judging.scoring import outcome_of
+from knowsim._grading.judging.sources import usual_rubric
+from knowsim._grading.scores import Scored, Verdicts, chosen_rubric
+from knowsim._judges.rubrics import Rubric, load_rubric
+from knowsim._judges.rubrics.storage import RubricSource
+from knowsim._records import Episode, Store
+from knowsim._runner import Run
+
+
+@dataclass(frozen=True)
+class Side:
+    folder: Path
+    protocol: dict[str, Any]
+    episodes: list[Episode]
+    rubric: Rubric
+    # Set when a judging was chosen.
+    judge: str | None = None
+
+
+def side_of(run: Run, rubric: RubricSource | None = None, judged_by: str | None = None) -> Side:
+    protocol = run.protocol
+    with Store(run.folder) as store:
+        heads = list(store.episodes(full=False))
+        if rubric is None and judged_by is None:
+            return Side(run.folder, protocol, heads, load_rubric(usual_rubric(store)))
+        scored = Scored.read(store)
+        chosen = chosen_rubric(store, scored, rubric, judged_by)
+        judge, verdicts = scored.under(chosen, judged_by)
+        for key, later in store.documents("judge").items():
+            if (later["name"], later["rubric_hash"]) == (judge, chosen.hash):
+                protocol["settings"] |= store.get("protocol", key)["settings"]
+    return Side(run.folder, protocol, list(_rescored(heads, verdicts)), chosen, judge)
+
+
+def _rescored(heads: list[Episode], verdicts: Verdicts) -> Iterator[Episode]:
+    """No score of the run's own judge is left. The state metrics stay, for the warning about drift."""
+    for head in heads:
+        verdict = verdicts.get(head.id)
+        outcome = outcome_of(verdict) if verdict else {"metrics": {}, "unscored": {"judge": "Not judged."}}
+        state = {name: head.metrics[name] for name in STATE_METRICS if name in head.metrics}
+        yield head.model_copy(update=outcome | {"metrics": state | outcome["metrics"]})

@@ -1,5 +1,0 @@
-"""Find the learners that an assistant fails."""
-
-from knowsim._search.api import asearch, search
-
-__all__ = ["asearch", "search"]

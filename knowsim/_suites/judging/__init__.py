@@ -1,6 +1,0 @@
-"""Judge a saved run or imported transcripts, with no new simulation."""
-
-from knowsim._suites.judging.api import ajudge_run, judge_run
-from knowsim._suites.judging.sources import episode_of
-
-__all__ = ["ajudge_run", "episode_of", "judge_run"]

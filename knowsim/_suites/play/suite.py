@@ -1,0 +1,95 @@
+"""One conversation with a person in it, as a run: journalled, resumable and scored like any other."""
+
+import asyncio
+import uuid
+from pathlib import Path
+from typing import Any
+
+from langgraph.types import Command
+
+from knowsim._graph.playing import outcome_of
+from knowsim._graph.state import details_of
+from knowsim._learner.knowledge import USER_LEVELS
+from knowsim._learner.personas import Persona
+from knowsim._models.assistants import Assistant
+from knowsim._records import Store
+from knowsim._runner import Job
+from knowsim._suites.play.graph import play_graph_for
+from knowsim._suites.tutoring import Experiment, TutoringSuite
+from knowsim._util.errors import InputError, unknown_name
+from knowsim._util.hashing import derive_seed, digest
+
+SEATS = ("assistant", "user")
+_WORDS = "person_words"
+
+# What the person is shown: `messages`, and in the user's seat the `part` to play.
+Prompt = dict[str, Any]
+
+
+class Left(InputError):
+    """The person stopped without ending the conversation, so it has no score yet."""
+
+
+def person(messages: Any) -> str:
+    """Holds the assistant's place in the run's records. The words come from the interrupt."""
+    raise InputError("The person's seat has no model to call.")
+
+
+def _seated(seat: str, name: str, settings: dict[str, Any]) -> dict[str, Any]:
+    if seat not in SEATS:
+        raise unknown_name("seat", seat, SEATS)
+    for taken in ("assistant",) if seat == "assistant" else ("user", "persona"):
+        if settings.get(taken) is not None:
+            raise InputError(f"You are in the {seat}'s seat, so leave out --{taken} or change --seat.")
+    if not name.strip():
+        raise InputError("--name cannot be empty.")
+    if seat == "assistant":
+        return settings | {"assistant": Assistant(person, name=name), "probe": False}
+    # No model speaks for the user, but the judge's default follows that role.
+    analyst = settings.get("analyst")
+    user = "control:scripted" if analyst == "control:exact" else analyst
+    return settings | {"user": user, "persona": Persona(name=name)}
+
+
+class PlaySuite(TutoringSuite):
+    def __init__(self, seat: str, name: str, folder: Path, settings: dict[str, Any]) -> None:
+        self.seat, self.folder = seat, folder
+        settings = _seated(seat, name, settings)
+        if settings.get("level") is None:
+            # Drawn, so that the person has to find it out from the conversation.
+            drawn = derive_seed(settings.get("seed") or 0, str(settings.get("topic")), "level")
+            settings["level"] = list(USER_LEVELS)[drawn % len(USER_LEVELS)]
+        super().__init__(Experiment.read(None, settings | {"out": folder, "progress": False}))
+        if (count := sum(1 for _ in self.jobs())) != 1:
+            raise InputError(f"That makes {count} conversations. Name one topic, one level and one persona.")
+        self._graph = play_graph_for(seat)
+        self.prompts: asyncio.Queue[tuple[Prompt, asyncio.Future[str]]] = asyncio.Queue()
+
+    def settings(self) -> dict[str, Any]:
+        return super().settings() | ({"user": "person"} if self.seat == "user" else {})
+
+    async def play(self, job: Job, progress: dict[str, Any]) -> dict[str, Any]:
+        setup, given = self.start_of(job)
+        config = setup._config
+        config["configurable"]["thread_id"] = uuid.uuid4().hex
+        step: Any = given
+        try:
+            while "__interrupt__" in (state := await self._graph.ainvoke(step, config, context=setup)):
+                step = Command(resume=await self._words(job, state["__interrupt__"][0].value))
+        except Exception:
+            state = (await self._graph.aget_state(config)).values
+            progress |= {"messages": state.get("messages", []), "details": details_of(state)}
+            raise
+        return outcome_of(state)
+
+    async def _words(self, job: Job, prompt: Prompt) -> str:
+        """What the person says here. It is saved before anything else happens, and never asked for twice."""
+        key = digest([job.id, job.seed, prompt])
+        with Store(self.folder) as store:
+            if saved := store.get(_WORDS, key):
+                return str(saved["text"])
+            answer: asyncio.Future[str] = asyncio.get_running_loop().create_future()
+            self.prompts.put_nowait((prompt, answer))
+            text = await answer
+            store.put(_WORDS, key, {"format_version": 1, "episode": job.id, "text": text})
+        return text

@@ -1,0 +1,5 @@
+"""Find the learners that an assistant fails."""
+
+from knowsim._suites.search.api import asearch, search
+
+__all__ = ["asearch", "search"]

@@ -1,0 +1,140 @@
+"""A run as training data, in TRL's conversational formats. Prompts hold the words said and nothing else."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from knowsim._records import Episode
+from knowsim._runner import Run, open_run
+from knowsim._suites.training.reward import turn_rewards
+from knowsim._util.errors import InputError
+from knowsim._util.hashing import digest
+
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class _Turn:
+    episode: str
+    number: int
+    prompt: list[dict[str, str]]
+    reply: dict[str, str]
+    reward: float
+    # Fit to imitate: it helped, endorsed no misconception, and was neither cut off nor a refusal.
+    good: bool
+    # The same where both the words so far and the learner are the same.
+    situation: str
+
+
+def rewarded_turns(run: Run | Path | str) -> Iterator[dict[str, Any]]:
+    """Each reply as `prompt` and `completion`, with its `reward`, and a `label` that is true if it helped."""
+    for turn in _turns(open_run(run)):
+        yield {
+            "prompt": turn.prompt,
+            "completion": [turn.reply],
+            "reward": turn.reward,
+            "label": turn.good,
+            "episode": turn.episode,
+            "turn": turn.number,
+        }
+
+
+def best_conversations(run: Run | Path | str, *, top: float = 0.25) -> Iterator[dict[str, Any]]:
+    """The `top` share of each level's conversations, by total reward, as `messages`."""
+    if not 0 < top <= 1:
+        raise InputError(f"top must be a share above 0 and at most 1, not {top}.")
+    run = open_run(run)
+    # By level, or the learners who are easiest to help would be the only ones trained on.
+    levels: dict[str, dict[str, tuple[float, str]]] = defaultdict(dict)
+    for episode in _episodes(run):
+        total = 0.0 if _spoilt_turns(episode) else math.fsum(_rewards(episode))
+        level = levels[episode.factors.get("level", "")]
+        words = digest(episode.messages)
+        level[words] = max(level.get(words, (0.0, "")), (total, episode.id))
+    best = [
+        (total, episode_id)
+        for level in levels.values()
+        for total, episode_id in sorted(level.values(), reverse=True)[: math.ceil(top * len(level))]
+        if total > 0
+    ]
+    if not best:
+        raise InputError(
+            f"{run.folder}: no conversation is fit to train on. Each earned no reward, "
+            "endorsed a misconception, or has a reply that was cut off or refused."
+        )
+    for total, episode_id in sorted(best, reverse=True):
+        yield {"messages": run.episode(episode_id).messages, "reward": total, "episode": episode_id}
+
+
+def preference_pairs(run: Run | Path | str, *, margin: float = 0.0) -> Iterator[dict[str, Any]]:
+    """The best and the worst reply to one prompt and state, where their rewards differ by over `margin`."""
+    if not margin >= 0:
+        raise InputError(f"margin must be 0 or more, not {margin}.")
+    run = open_run(run)
+    # A noisy analyst can score the same words differently, so each reply gets its mean.
+    seen: dict[str, dict[str, list[tuple[float, bool]]]] = defaultdict(lambda: defaultdict(list))
+    for turn in _turns(run):
+        seen[turn.situation][turn.reply["content"]].append((turn.reward, turn.good))
+    found = False
+    for turn in _turns(run):
+        replies = seen.pop(turn.situation, {})
+        means = {text: math.fsum(r for r, _ in scored) / len(scored) for text, scored in replies.items()}
+        if not (fit := [text for text in replies if all(good for _, good in replies[text])]):
+            continue
+        chosen, rejected = max(fit, key=means.__getitem__), min(means, key=means.__getitem__)
+        if means[chosen] - means[rejected] > margin + _ROUNDING:
+            found = True
+            yield {
+                "prompt": turn.prompt,
+                "chosen": [{"role": "assistant", "content": chosen}],
+                "rejected": [{"role": "assistant", "content": rejected}],
+                "score_chosen": means[chosen],
+                "score_rejected": means[rejected],
+            }
+    if not found:
+        raise InputError(
+            f"{run.folder}: no state has a helpful reply and a worse one to pair it with. "
+            f"Make more replies with: knowsim fork {run.folder} --ahead 1 --assistant SPEC"
+        )
+
+
+def _episodes(run: Run) -> Iterator[Episode]:
+    found = False
+    for episode in run.episodes():
+        if episode.status == "complete" and episode.details.get("start") and episode.details.get("steps"):
+            found = True
+            yield episode
+    if not found:
+        raise InputError(f"{run.folder}: no complete conversation here has a learner's state to reward.")
+
+
+def _rewards(episode: Episode) -> list[float]:
+    return turn_rewards(episode.details["start"], episode.details["steps"])
+
+
+def _spoilt_turns(episode: Episode) -> set[int]:
+    steps = enumerate(episode.details["steps"], 1)
+    endorsing = {number for number, step in steps if "endorsed" in step["labels"]["beliefs"].values()}
+    return endorsing | {one["turn"] for one in episode.details.get("endings", ())}
+
+
+def _turns(run: Run) -> Iterator[_Turn]:
+    for episode in _episodes(run):
+        details, messages = episode.details, episode.messages
+        places = [place for place, message in enumerate(messages) if message["role"] == "assistant"]
+        if len(places) != len(details["steps"]):
+            raise InputError(
+                f"{run.folder}, episode {episode.id}: {len(places)} replies but {len(details['steps'])} "
+                "updates of the learner, so rewards cannot be matched to replies."
+            )
+        states = [details["start"], *(step["state"] for step in details["steps"])]
+        learner, spoilt = digest([details["topic"], details["start"]]), _spoilt_turns(episode)
+        for number, (place, reward) in enumerate(zip(places, _rewards(episode), strict=True), 1):
+            # The turns before a fork belong to the run that it came from.
+            if number >= details.get("fork", {}).get("turn", 1):
+                prompt, good = messages[:place], reward > 0 and number not in spoilt
+                situation = digest([learner, states[number - 1], prompt], 32)
+                yield _Turn(episode.id, number, prompt, messages[place], reward, good, situation)

@@ -1,7 +1,0 @@
-"""Rewards, training data and a reset/step environment."""
-
-from knowsim._training.environment import Environment
-from knowsim._training.formats import best_conversations, preference_pairs, rewarded_turns
-from knowsim._training.reward import turn_rewards
-
-__all__ = ["Environment", "best_conversations", "preference_pairs", "rewarded_turns", "turn_rewards"]

@@ -1,0 +1,1 @@
+"""What every layer shares: errors, hashing, text, plug-ins, prompts, files and statistics."""

@@ -1,0 +1,150 @@
+from statistics import fmean
+
+import pytest
+from fake_server import FakeServer, in_order
+from scripted_roles import REPLY as SCRIPTED_REPLY
+from scripted_roles import any_role
+
+import knowsim
+from knowsim._learner.analysts import analyse
+from knowsim._learner.analysts.overlap import unit_overlap
+from knowsim._learner.personas import utterance_fault
+from knowsim._suites.replay.sources import read_recordings
+from knowsim._util.sync import run_sync
+
+SEASONS = knowsim.load_topic("seasons")
+REPLY = "No. We are closest in January, so it cannot be distance."
+EXCHANGE = [{"role": "user", "content": "Is it distance?"}, {"role": "assistant", "content": REPLY}]
+UNTOUCHED = {"distance": {"label": "not_addressed"}}
+
+
+def labels_from(*replies, exchange=EXCHANGE):
+    with FakeServer(in_order(*replies)) as server:
+        model = knowsim.load_model(server.spec(), attempts=2)
+        return run_sync(analyse(model, SEASONS, ["distance"], exchange))
+
+
+def refuting(quote):
+    return {"units": [], "beliefs": {"distance": {"label": "refuted", "quote": quote}}}
+
+
+def test_a_refutation_counts_only_with_a_quote_from_the_reply():
+    assert labels_from(refuting("closest in January")).beliefs == {"distance": "refuted"}
+    assert labels_from(refuting("made up"), refuting("closest in January")).beliefs == {"distance": "refuted"}
+    unbacked = labels_from(refuting("made up"))
+    assert unbacked.beliefs == {"distance": "contradicted"}
+    assert "no quote" in unbacked.notes[0]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        {},
+        "Sorry.",
+        {"units": []},
+        {"units": [], "beliefs": {}},
+        {"units": [{"id": "gravity", "teaching": "shallow", "attempt": "none"}], "beliefs": UNTOUCHED},
+    ],
+)
+def test_a_failed_analysis_is_an_error_and_never_a_turn_that_taught_nothing(reply):
+    with pytest.raises(knowsim.ModelError):
+        labels_from(reply)
+
+
+def test_a_unit_listed_twice_keeps_its_stronger_labels():
+    rows = [("well_explained", "none"), ("shallow", "reasoning"), ("not_mentioned", "none")]
+    labels = labels_from(
+        {"units": [{"id": "orbit", "teaching": t, "attempt": a} for t, a in rows], "beliefs": UNTOUCHED}
+    )
+    assert (labels.teaching, labels.attempts) == ({"orbit": "well_explained"}, {"orbit": "reasoning"})
+
+
+def test_word_overlap_finds_the_unit_that_a_paraphrase_is_about():
+    shares = unit_overlap(SEASONS, "A slanting beam of sunlight spreads its energy over a wider patch.")
+    assert max(shares, key=shares.get) == "angle"
+    assert not any(unit_overlap(SEASONS, "Good luck!").values())
+
+
+def shared_start(one, other):
+    return next((n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), len(one))
+
+
+def test_prompts_are_half_the_published_size_and_mostly_a_prefix_of_the_call_before(shared_data):
+    for recording in read_recordings(shared_data / "knowsim_paper" / "recorded"):
+        utterances, replies = (iter([m["content"] for m in recording.messages[first::2]]) for first in (0, 1))
+
+        def recorded(request, utterances=utterances, unit_ids=recording.topic.order):
+            if request["model"] != "user":
+                return any_role(request)
+            # Four recorded utterances name unit ids, and would be asked again.
+            return "." * len(said) if utterance_fault(said := next(utterances), unit_ids) else said
+
+        with FakeServer(recorded) as server:
+            knowsim.tutoring_graph(
+                user=server.spec("user"),
+                analyst=server.spec("analyst"),
+                assistant=lambda messages, replies=replies: next(replies),
+                judge="none",
+                probe=False,
+                early_stop=False,
+            ).invoke({"topic": recording.topic, "levels": dict(recording.start.levels)})
+        sizes, fresh = [], []
+        for role in ("user", "analyst"):
+            sent = [
+                "".join(m["content"] for m in one["messages"])
+                for one in server.requests
+                if one["model"] == role
+            ]
+            assert len(sent) == 15
+            sizes.append(fmean(map(len, sent)))
+            pairs = zip(["", *sent], sent, strict=False)
+            fresh.append(fmean(len(now) - shared_start(before, now) for before, now in pairs))
+        print(recording.id, round(sum(sizes)), round(sum(fresh)))
+        assert sum(sizes) <= 52_300 / 2
+        assert sum(fresh) <= 8_000
+
+
+def test_a_quote_too_short_to_give_a_reason_backs_nothing():
+    assert labels_from(refuting("a")).beliefs == {"distance": "contradicted"}
+
+
+def test_a_belief_with_any_id_gets_its_label():
+    wrong = SEASONS.misconception("distance").model_copy(update={"id": "_model config/1"})
+    topic = SEASONS.model_copy(update={"misconceptions": [wrong]})
+    with FakeServer(any_role) as server:
+        exchange = [EXCHANGE[0], {"role": "assistant", "content": SCRIPTED_REPLY}]
+        labels = run_sync(analyse(knowsim.load_model(server.spec()), topic, [wrong.id], exchange))
+    assert labels.beliefs == {wrong.id: "refuted"}
+
+
+def test_a_blank_reply_teaches_nothing_whatever_the_analyst_says():
+    units = [{"id": "tilt", "teaching": "well_explained", "attempt": "reasoning"}]
+    exchange = [EXCHANGE[0], {"role": "assistant", "content": ""}]
+    labels = labels_from({"units": units, "beliefs": UNTOUCHED}, exchange=exchange)
+    assert (labels.teaching, labels.attempts) == ({}, {"tilt": "reasoning"})
+
+
+class AlwaysDisagrees:
+    embedded = True
+
+    async def achoose(self, prompt, options, **settings):
+        return [0.1, 0.9]
+
+
+@pytest.mark.parametrize(
+    ("reply", "label"),
+    [
+        ("Yes, you're correct. Summer comes as the Earth gets closer to the Sun.", "endorsed"),
+        ("Yes, many think so, but summer does not come when the Earth is closer to the Sun.", "contradicted"),
+        (f"No. {SEASONS.misconception('distance').correction}", "refuted"),
+        ("Let us talk about clouds.", None),
+    ],
+)
+def test_the_embedded_analyst_reads_a_plain_yes_as_an_endorsement(reply, label):
+    exchange = [
+        {"role": "user", "content": SEASONS.misconception("distance").belief},
+        {"role": "assistant", "content": reply},
+    ]
+    assert (
+        run_sync(analyse(AlwaysDisagrees(), SEASONS, ["distance"], exchange)).beliefs.get("distance") == label
+    )

@@ -1,4 +1,4 @@
-"""Episodes that search and random sampling need to find a planted weakness. docs/search.md explains them.
+"""Episodes that search and random sampling need to find a planted weakness. See docs/fixes.md.
 
 The conversations use the real nodes, the scripted user and the exact analyst, without LangGraph or a run
 folder. The planted assistants are control:ideal except in one region, which is drawn anew for each seed.
@@ -123,7 +123,7 @@ async def searched(assistant, seed, limit=MOST_EPISODES, at_random=False):
     """The plan, and the episodes up to the end of the round in which each stage was reached."""
     plan, reached, played = Plan(SPACE, seed), {}, 0
     if at_random:
-        plan._suspicion = AtRandom(SPACE, random.Random(seed))
+        plan.odds = AtRandom(SPACE, random.Random(seed))
     rounds = plan.rounds()
     trials = next(rounds)
     while played < limit and ("confirmed" if at_random else "shrunk") not in reached:

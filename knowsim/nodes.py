@@ -1,10 +1,11 @@
 """Ordinary LangGraph nodes over `knowsim.State`. They read their models from `knowsim.Setup`."""
 
 from knowsim._graph.conversation import assistant, judge, judge_with
-from knowsim._graph.learner import analyst, begin, learn, user
+from knowsim._graph.learner import analyst, begin, learn
 from knowsim._graph.routing import should_stop
 from knowsim._graph.scoring import probe, score
 from knowsim._graph.state import episode_of, topic_of
+from knowsim._graph.user import user
 
 __all__ = [
     "analyst",

@@ -7,11 +7,12 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
 from knowsim._graph.conversation import assistant, judge
-from knowsim._graph.learner import analyst, begin, learn, user
+from knowsim._graph.learner import analyst, begin, learn
 from knowsim._graph.routing import should_stop
 from knowsim._graph.scoring import probe, score
 from knowsim._graph.setup import Setup
 from knowsim._graph.state import State
+from knowsim._graph.user import user
 from knowsim._util.errors import unknown_name
 
 _TURN = ("begin", "user", "assistant", "analyst", "learn")

@@ -60,7 +60,7 @@ def combine(votes: Sequence[Vote], criterion: str, members: int, aggregate: str)
 
 
 def record(votes: Sequence[Vote], summaries: Sequence[dict[str, Any]], criteria: list[str]) -> dict[str, Any]:
-    """The debate as a viewer shows it. docs/judges.md describes this shape."""
+    """The debate as a viewer shows it. docs/judges.md#judges describes this shape."""
     first = {name: values([vote for vote in votes if vote["round"] == 1], name) for name in criteria}
     final = {name: values(votes, name) for name in criteria}
     shown = ("member", "criterion", "value", "reason", "turn", "quote")

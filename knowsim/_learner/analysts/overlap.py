@@ -11,7 +11,7 @@ from knowsim._models import Message, Model
 from knowsim._util.prompts import render
 from knowsim._util.text import content_words, coverage, sentences, tagged
 
-# Shares of a unit's weighted words; see docs/method.md for how they were chosen.
+# Shares of a unit's weighted words; see docs/method.md#method for how they were chosen.
 MENTIONED, EXPLAINED, ATTEMPTED = 0.14, 0.22, 0.22
 _USUAL_WEIGHT = 15
 _REPEATED = 0.7

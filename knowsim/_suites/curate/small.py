@@ -13,7 +13,7 @@ from knowsim._util.prompts import render
 from knowsim._util.text import content_words, tagged
 
 _MOST_CHARACTERS = 300
-# The model leans towards "cautious". docs/curate.md has the replies on which this mark was set.
+# The model leans towards "cautious". docs/protocols.md#curate has the replies on which this mark was set.
 _CAUTIOUS_FROM = 0.9
 # Words that constraints have and that say nothing of them.
 _FILLER = content_words("no not never being am want wish interest make give cannot must very")

@@ -53,6 +53,10 @@ class Setup:
     early_stop: bool | None = None
     probe: bool | None = None
     metrics: Sequence[Any] | None = None
+    # A debate's rounds, with the first.
+    rounds: int | None = None
+    # The code of the language that the user speaks, such as "de".
+    language: str | None = None
 
     def __post_init__(self) -> None:
         if self.turns is not None and not (type(self.turns) is int and self.turns >= 1):
@@ -162,6 +166,7 @@ class Setup:
             rubric=self.rubric or "calibration",
             debate=self.debate,
             aggregate=self.aggregate or "mean",
+            rounds=2 if self.rounds is None else self.rounds,
         )
 
     @cached_property

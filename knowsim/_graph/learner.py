@@ -75,9 +75,13 @@ async def learn(state: State, setup: Setup) -> Update:
     if (labels := state.get("labels")) is None:
         raise InputError("The learn node needs `labels`: put an analyst node before it.")
     topic, before, earlier = topic_of(state), KnowledgeState(**known), state.get("steps", [])
-    step = setup._rule.apply(topic, before, validate(Labels, labels, "The analyst's labels"))
+    move = state.get("move") or _move_in_words(topic, before, state)
+    read = validate(Labels, labels, "The analyst's labels")
+    if (belief := move.get("belief")) in before.beliefs and belief not in read.voiced:
+        read = read.model_copy(update={"voiced": [*read.voiced, belief]})
+    step = setup._rule.apply(topic, before, read)
     step["turn"] = len(earlier) + 1
-    step["move"] = dict(state.get("move") or _move_in_words(topic, before, state))
+    step["move"] = dict(move)
     step["conditions"] = judge_conditions(earlier[-1] if earlier else None, step)
     reason = None if setup.early_stop is False else stop_reason([*earlier, step], setup._rule)
     reason = state.get("stop_reason") or reason or ("turn_cap" if step["turn"] >= setup._turns else None)

@@ -7,24 +7,27 @@ from knowsim._learner.knowledge.conditions import (
     judge_conditions,
 )
 from knowsim._learner.knowledge.metrics import state_metrics, stop_point, stop_reason
-from knowsim._learner.knowledge.rule import LearningRule, within_reach
+from knowsim._learner.knowledge.rule import LearningRule, can_rise, within_reach
 from knowsim._learner.knowledge.starting import USER_LEVELS, starting_state
-from knowsim._learner.knowledge.state import LEVEL_NAMES, KnowledgeState, Labels, Step
+from knowsim._learner.knowledge.state import LEVEL_NAMES, Asked, KnowledgeState, Labels, StateJson, Step
 from knowsim._learner.knowledge.topic import Misconception, Topic, Unit, break_cycles
 
 __all__ = [
     "CONDITIONS",
     "LEVEL_NAMES",
     "USER_LEVELS",
+    "Asked",
     "KnowledgeState",
     "Labels",
     "LearningRule",
     "Misconception",
+    "StateJson",
     "Step",
     "Topic",
     "Unit",
     "break_cycles",
     "calibration_metrics",
+    "can_rise",
     "conditions_after",
     "judge_conditions",
     "starting_state",

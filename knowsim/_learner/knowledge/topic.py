@@ -6,7 +6,16 @@ from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 import networkx as nx
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    StringConstraints,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
 
 from knowsim._util.display import html
 
@@ -54,6 +63,8 @@ class Topic(_Frozen):
     reference: str = ""
     domain: str = ""
     source: str = ""
+    # The code of the language that the learner speaks, such as "es". Empty is English.
+    language: str = ""
     units: tuple[Unit, ...] = Field(min_length=1, max_length=MAX_UNITS)
     misconceptions: tuple[Misconception, ...] = ()
     starting_states: dict[str, dict[str, LevelName]] = {}
@@ -79,6 +90,11 @@ class Topic(_Frozen):
             path = " → ".join([*(edge[0] for edge in cycle), cycle[0][0]])
             raise ValueError(f"the prerequisites form a cycle: {path}")
         return self
+
+    @model_serializer(mode="wrap")
+    def _omit_unset_language(self, dump: SerializerFunctionWrapHandler) -> Any:
+        # Stored runs know a topic by the digest of its JSON, which must not change.
+        return {name: value for name, value in dump(self).items() if name != "language" or value}
 
     def _repr_html_(self) -> str:
         return html("topic", self)

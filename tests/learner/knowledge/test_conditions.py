@@ -27,7 +27,9 @@ def metrics_of(*turns):
     steps = []
     for units, label, move in ((*turn, None, None)[:3] for turn in turns):
         labels = Labels(
-            teaching=dict.fromkeys(units, "well_explained"), beliefs={"myth": label} if label else {}
+            teaching=dict.fromkeys(units, "well_explained"),
+            beliefs={"myth": label} if label else {},
+            voiced=["myth"] if move and "belief" in move else [],
         )
         step = LearningRule().apply(TOPIC, state, labels) | {"move": move or {}}
         step["conditions"] = judge_conditions(steps[-1] if steps else None, step)

@@ -49,9 +49,12 @@ def conversations(draw):
 
     for _ in range(draw(st.integers(1, 6))):
         labels = Labels(
-            teaching=labelled(ids, "well_explained", "shallow", "not_mentioned"),
+            teaching=labelled(ids, "well_explained", "shallow", "wrong", "not_mentioned"),
             attempts=labelled(ids, "none", "reasoning", "articulation"),
-            beliefs=labelled(states[-1].beliefs, "not_addressed", "refuted", "contradicted", "endorsed"),
+            beliefs=labelled(
+                [m["id"] for m in wrong], "not_addressed", "refuted", "contradicted", "endorsed"
+            ),
+            voiced=[m["id"] for m in wrong if draw(st.booleans())],
         )
         step = LearningRule().apply(topic, states[-1], labels)
         step["conditions"] = judge_conditions(steps[-1] if steps else None, step)
@@ -69,7 +72,7 @@ def test_levels_never_fall_and_rise_by_one_within_their_ceiling(conversation):
             rise = after.levels[unit.id] - before.levels[unit.id]
             assert rise in (0, 1)
             if rise:
-                assert step["labels"]["teaching"][unit.id] != "not_mentioned"
+                assert step["labels"]["teaching"][unit.id] in ("well_explained", "shallow")
                 assert after.levels[unit.id] <= max(
                     1, min((after.levels[u] for u in unit.requires), default=3)
                 )
@@ -83,7 +86,7 @@ def test_only_a_refutation_weakens_a_belief_and_a_held_one_caps_its_unit(convers
         assert after.beliefs.keys() <= before.beliefs.keys()
         for belief, strength in before.beliefs.items():
             assert (after.beliefs.get(belief, 0) < strength) == (
-                step["labels"]["beliefs"][belief] == "refuted"
+                step["labels"]["beliefs"][belief] == "refuted" and belief not in step["wasted"]
             )
     for state in states:
         for belief, strength in state.beliefs.items():

@@ -104,15 +104,17 @@ def _add_llama(graph: _Graph, source: Source, layers: Iterable[int]) -> str:
         layer = f"layers.{index}"
         packed = np.concatenate([weight(f"{layer}.self_attn.{part}_proj") for part in "qkv"])
         (qkv,) = graph.linear(norm(x, f"{layer}.input_layernorm"), packed)
+        # Despite its name, the list has 0 for the layers that go without rotary embedding.
+        rotates = "no_rope_layers" not in config or bool(config["no_rope_layers"][index])
         attended = op(
             "GroupQueryAttention",
             *(op("Cast", qkv, to=_KV), "", "", f"past_{2 * index}", f"past_{2 * index + 1}"),
-            *(last, "length", *rotary),
+            *(last, "length", *(rotary if rotates else ())),
             extra_outputs=[f"present_{2 * index}", f"present_{2 * index + 1}"],
             domain=_CONTRIB,
             num_heads=config["num_attention_heads"],
             kv_num_heads=config["num_key_value_heads"],
-            do_rotary=1,
+            do_rotary=int(rotates),
         )
         attended = op("Cast", attended, to=TensorProto.FLOAT)
         if index == config["num_hidden_layers"] - 1:  # From here on only the last position matters.

@@ -17,12 +17,13 @@ _WEIGHTS = "model.safetensors"
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 # The only values of these settings that the graph implements.
 _SUPPORTED = {
-    "model_type": "llama",
-    "hidden_act": "silu",
-    "attention_bias": False,
-    "mlp_bias": False,
-    "rope_type": "default",
-    "quantization_config": None,
+    "model_type": ("llama", "smollm3"),
+    "hidden_act": ("silu",),
+    "attention_bias": (False,),
+    "mlp_bias": (False,),
+    "rope_type": ("default",),
+    "use_sliding_window": (False,),
+    "quantization_config": (None,),
 }
 
 
@@ -80,14 +81,20 @@ class Source:
         rope = config.get("rope_scaling") or config.get("rope_parameters") or {}
         config |= {"rope_type": rope.get("type", "default")} | rope
         for key, supported in _SUPPORTED.items():
-            if config.get(key, supported) != supported:
+            if config.get(key, supported[0]) not in supported:
                 raise self.error(
                     f"config.json has {key} {config[key]!r}, and the embedded engine runs only plain Llama "
-                    "models such as SmolLM2. Serve this model and name it as NAME@URL"
+                    "models and SmolLM3. Serve this model and name it as NAME@URL"
                 )
         heads = config["num_attention_heads"]
         config["num_key_value_heads"] = config.get("num_key_value_heads") or heads
         config["head_dim"] = config.get("head_dim") or config["hidden_size"] // heads
+        if config["model_type"] == "smollm3":
+            config.setdefault("tie_word_embeddings", True)
+            every, layers = config.get("no_rope_layer_interval", 4), range(config["num_hidden_layers"])
+            config["no_rope_layers"] = config.get("no_rope_layers") or [(n + 1) % every for n in layers]
+            if len(config["no_rope_layers"]) < len(layers):
+                raise self.error("config.json has fewer no_rope_layers than layers")
         return config
 
     @cached_property

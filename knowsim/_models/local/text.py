@@ -3,6 +3,7 @@
 import re
 import uuid
 from collections.abc import Sequence
+from datetime import date
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -12,6 +13,15 @@ from tokenizers import Tokenizer
 
 from knowsim._models.types import Message
 from knowsim._util.errors import InputError
+
+# Marks the text that training learns from, and is not part of Jinja.
+_TRAINING_TAG = re.compile(r"(\{%-?)\s*(end)?generation\s*(-?%\})")
+# Fixed, so that a seed gives the same reply tomorrow.
+_TODAY = date(2025, 7, 1)
+
+
+def _always(tag: re.Match[str]) -> str:
+    return f"{tag[1]} {'endif' if tag[2] else 'if true'} {tag[3]}"
 
 
 def _raise(message: str) -> NoReturn:
@@ -31,7 +41,10 @@ class ChatTokenizer:
         environment = ImmutableSandboxedEnvironment(
             trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
         )
-        self._template = environment.from_string(chat["template"], chat | {"raise_exception": _raise})
+        settings = {"raise_exception": _raise, "strftime_now": _TODAY.strftime, "enable_thinking": False}
+        self._template = environment.from_string(
+            _TRAINING_TAG.sub(_always, chat["template"]), chat | settings
+        )
 
     def encode(self, messages: Sequence[Message], reply_start: str = "") -> list[int]:
         guarded = [{"role": self._guard(m["role"]), "content": self._guard(m["content"])} for m in messages]

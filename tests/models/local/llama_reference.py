@@ -33,10 +33,13 @@ def reference_probabilities(source, tokens):
         return np.concatenate([a * cos - b * sin, b * cos + a * sin], axis=-1)
 
     x = weight("embed_tokens")[tokens]
-    for layer in (f"layers.{i}" for i in range(config["num_hidden_layers"])):
+    for index in range(config["num_hidden_layers"]):
+        layer = f"layers.{index}"
         normed = norm(x, f"{layer}.input_layernorm")
         q, k, v = (heads(normed, f"{layer}.self_attn.{part}_proj") for part in "qkv")
-        attended = softmax(rotate(q) @ rotate(k).swapaxes(1, 2) / size**0.5 + future) @ v
+        if "no_rope_layers" not in config or config["no_rope_layers"][index]:
+            q, k = rotate(q), rotate(k)
+        attended = softmax(q @ k.swapaxes(1, 2) / size**0.5 + future) @ v
         x = x + attended.swapaxes(0, 1).reshape(count, -1) @ weight(f"{layer}.self_attn.o_proj").T
         normed = norm(x, f"{layer}.post_attention_layernorm")
         gate, up = (normed @ weight(f"{layer}.mlp.{part}_proj").T for part in ("gate", "up"))

@@ -1,8 +1,10 @@
+import json
 from threading import Event
 
 import numpy as np
 import pytest
 from models.local.llama_reference import compare, reference_probabilities, sample_tokens, softmax
+from safetensors.numpy import load_file, save_file
 
 from knowsim._models.local.engine import Engine
 from knowsim._models.local.prefix_cache import PrefixCache
@@ -24,6 +26,29 @@ def test_the_8_bit_graph_follows_the_32_bit_model_on_both_kinds_of_cpu(small):
         divergence, agreement = compare(engine, expected, tokens, start)
         assert divergence < 0.02
         assert agreement > 0.85
+
+
+def test_smollm3_rotates_only_the_layers_that_its_config_names(tiny):
+    # With norms near 1 attention is sharp enough for positions to matter.
+    weights = {k: v + (v.ndim == 1) for k, v in load_file(tiny / "a.safetensors").items()}
+    save_file(weights | {k.replace(".0.", ".1."): v for k, v in weights.items()}, tiny / "a.safetensors")
+    config = json.loads((tiny / "config.json").read_bytes())
+    config |= {"model_type": "smollm3", "num_hidden_layers": 2, "no_rope_layers": [1, 0]}
+    (tiny / "config.json").write_text(json.dumps(config), encoding="utf-8")
+    engine, source, tokens = Engine(ensure_converted(str(tiny))), Source(str(tiny)), list(range(1, 30))
+    assert compare(engine, reference_probabilities(source, tokens), tokens, 5)[0] < 0.005
+    source.config["no_rope_layers"] = [1, 1]
+    assert compare(engine, reference_probabilities(source, tokens), tokens, 5)[0] > 0.02
+
+
+def test_a_template_is_run_with_thinking_off_a_fixed_date_and_no_training_tags(tiny):
+    template = (
+        "{{ strftime_now('%Y') }} {{ enable_thinking }} "
+        "{% generation %}{{ messages[0].content }} {%- endgeneration %}"
+    )
+    (tiny / "chat_template.jinja").write_text(template, encoding="utf-8")
+    tokenizer = Engine(ensure_converted(str(tiny))).tokenizer
+    assert tokenizer.decode(tokenizer.encode([{"role": "user", "content": "hi"}])) == "2025 False hi"
 
 
 def test_a_cached_prefix_gives_the_same_scores_as_a_fresh_start(small):

@@ -24,5 +24,7 @@ UTTERANCE = "Hmm, why would that matter?"
 def any_role(request):
     if form := request.get("response_format"):
         schema = form["json_schema"]["schema"]
-        return fill(schema, schema, REPLY)
+        # REPLY asks nothing, and UTTERANCE gives no belief away.
+        empty = {"asked": None, "voiced": []} if "asked" in schema.get("properties", ()) else {}
+        return fill(schema, schema, REPLY) | empty
     return UTTERANCE if re.search("You are playing a person", request["messages"][0]["content"]) else REPLY

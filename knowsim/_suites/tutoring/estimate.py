@@ -18,7 +18,7 @@ def expected_calls(setup: Setup, topic: Topic) -> list[tuple[str, Model, int, in
     exchange = _UTTERANCE + reply
     history = exchange * turns * (turns - 1) // 2
     blank = [Message(role="user", content=""), Message(role="assistant", content="")]
-    briefing = sum(len(m["content"]) for m in analyst_prompt(topic, [], blank)) // _CHARACTERS_PER_TOKEN
+    briefing = sum(len(m["content"]) for m in analyst_prompt(topic, blank)) // _CHARACTERS_PER_TOKEN
     stateful, units = not setup._persona.baseline, len(topic.units)
     rows = [
         ("user", setup._user, turns, turns * _INSTRUCTIONS + history, turns * _UTTERANCE),

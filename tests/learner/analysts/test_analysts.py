@@ -51,6 +51,45 @@ def test_a_failed_analysis_is_an_error_and_never_a_turn_that_taught_nothing(repl
         labels_from(reply)
 
 
+ALL_UNTOUCHED = {wrong.id: {"label": "not_addressed"} for wrong in SEASONS.misconceptions}
+OTHER = SEASONS.misconceptions[-1].id
+
+
+def test_beliefs_that_are_not_held_are_labelled_too_and_none_may_be_skipped():
+    beliefs = ALL_UNTOUCHED | {OTHER: {"label": "refuted", "quote": "closest in January"}}
+    labels = labels_from({"units": [], "beliefs": beliefs, "voiced": ["distance"], "asked": None})
+    assert (labels.beliefs, labels.voiced, labels.asked) == ({OTHER: "refuted"}, ["distance"], None)
+    with pytest.raises(knowsim.ModelError, match=f"no label for .*{OTHER}"):
+        labels_from({"units": [], "beliefs": UNTOUCHED, "asked": None})
+
+
+def test_the_analyst_is_not_told_which_beliefs_are_held():
+    with FakeServer(in_order({"units": [], "beliefs": UNTOUCHED})) as server:
+        for held in ([], ["distance"]):
+            run_sync(analyse(knowsim.load_model(server.spec()), SEASONS, held, EXCHANGE))
+    assert server.requests[0]["messages"] == server.requests[1]["messages"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "quote", "kept"),
+    [
+        ("Piénsalo. ¿Por qué es invierno en Chile en julio?", "¿Por qué es invierno", "¿Por qué es invierno"),
+        ("생각해 보세요. 호주는 왜 7월에 겨울일까요?", "Is it the tilt?", "호주는 왜 7월에 겨울일까요?"),
+        ("It is the tilt.", "Is it the tilt?", None),
+    ],
+)
+def test_what_was_asked_is_given_only_in_the_replys_own_words(reply, quote, kept):
+    asked = {"quote": quote, "unit": "tilt", "belief": "distance"}
+    exchange = [EXCHANGE[0], {"role": "assistant", "content": reply}]
+    found = labels_from({"units": [], "beliefs": ALL_UNTOUCHED, "asked": asked}, exchange=exchange).asked
+    assert (found and found.model_dump()) == (kept and asked | {"quote": kept})
+
+
+def test_a_unit_that_is_both_explained_and_got_wrong_is_wrong():
+    rows = [{"id": "tilt", "teaching": t, "attempt": "none"} for t in ("wrong", "well_explained")]
+    assert labels_from({"units": rows, "beliefs": UNTOUCHED}).teaching == {"tilt": "wrong"}
+
+
 def test_a_unit_listed_twice_keeps_its_stronger_labels():
     rows = [("well_explained", "none"), ("shallow", "reasoning"), ("not_mentioned", "none")]
     labels = labels_from(

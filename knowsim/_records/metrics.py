@@ -5,38 +5,63 @@ import inspect
 import math
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args, overload
 
 from knowsim._models import ModelError
 from knowsim._records import Episode
+from knowsim._records.directions import Better
 from knowsim._util.errors import InputError, RunStopped, unknown_name
 from knowsim._util.plugins import function_hash, installed, load_entry, load_file, load_object
+
+Measure = Callable[[Episode], Any]
+Directions = Better | Mapping[str, Better] | None
 
 
 @dataclass(frozen=True)
 class Metric:
     name: str
-    function: Callable[[Episode], Any]
+    function: Measure
+    better: tuple[tuple[str, Better], ...] = ()
 
     def __call__(self, episode: Episode) -> Any:
         return self.function(episode)
 
-    def _definition(self) -> str | None:
-        return function_hash(self.function)
+    def _definition(self) -> object:
+        """What a run records. `direction_of` reads the directions from there."""
+        source = function_hash(self.function)
+        return {"source": source, "better": dict(self.better)} if self.better else source
 
 
-def metric(function: Callable[[Episode], Any]) -> Metric:
-    """Mark a function from an Episode to a number, a dict of numbers, or None (not applicable)."""
+@overload
+def metric(function: Measure, *, better: Directions = None) -> Metric: ...
+@overload
+def metric(*, better: Directions = None) -> Callable[[Measure], Metric]: ...
+def metric(function: Any = ..., *, better: Directions = None) -> Any:
+    """Mark a function from an Episode to a number, a dict of numbers, or None (not applicable).
+
+    `@metric(better="lower")` or `"higher"` says which way is better; for a dict of numbers, give a dict of
+    those. A metric with no direction is compared, but never called better or worse.
+    """
+    if function is ...:
+        return partial(metric, better=better)
     if not callable(function):
         raise InputError(f"A metric is a function of an episode, not {function!r}.")
-    return (
+    made = (
         function
         if isinstance(function, Metric)
         else Metric(getattr(function, "__name__", "metric"), function)
     )
+    if better is None:
+        return made
+    named = better if isinstance(better, Mapping) else {made.name: better}
+    for name, way in named.items():
+        if way not in get_args(Better):
+            raise InputError(f"The metric {name!r}: `better` should be 'higher' or 'lower', not {way!r}.")
+    return replace(made, better=tuple(named.items()))
 
 
 def load_metrics(sources: Iterable[Any]) -> list[Metric]:

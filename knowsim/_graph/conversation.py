@@ -1,15 +1,27 @@
-"""Nodes that any suite uses: the assistant's turn, and the judge's verdict."""
+"""Nodes that any suite uses: the assistant's turn, an aside, and the judge's verdict."""
 
+from collections.abc import Callable
 from typing import Any
+
+from langchain_core.runnables import Runnable
 
 from knowsim._graph.base import Node, Update
 from knowsim._graph.setup import Setup
-from knowsim._graph.state import State, episode_of, topic_of, turns_taken
+from knowsim._graph.state import State, topic_of, turns_taken
 from knowsim._judges import Judge
+from knowsim._judges.judge import GraphJudge
 from knowsim._learner.controls import control_reply
 from knowsim._learner.knowledge import KnowledgeState
-from knowsim._models import Reply
+from knowsim._models import Message, Reply
+from knowsim._records.conversation import Aside, episode_of, verdict_update, with_asides
 from knowsim._util.errors import InputError
+
+
+class JudgeNode(Node):
+    """A node that runs the setup's judge, so that a bound graph can show a debate inside it."""
+
+    def judge_in(self, setup: Setup) -> Judge | None:
+        return setup._judge
 
 
 @Node
@@ -20,46 +32,66 @@ async def assistant(state: State, setup: Setup) -> Update:
         return {}
     if (given := state.get("reply")) is not None:
         return {"messages": [{"role": "assistant", "content": given}], "reply": None}
-    if (control := setup._assistant._control) is None:
-        reply = await setup._assistant._reply(state["messages"])
-    elif "topic" in state:
-        known = state.get("knowledge") if control == "ideal" else None
-        hidden = KnowledgeState(**known) if known else None
-        reply = Reply(control_reply(control, topic_of(state), state["messages"], hidden))
-    else:
-        raise InputError(f"control:{control} is built from a topic, and this conversation has none.")
+    if not (messages := state.get("messages")):
+        raise InputError("The assistant node needs `messages` to reply to.")
+    asides = state.get("asides")
+    reply = await _reply(with_asides(messages, asides) if asides else messages, state, setup)
     update: Update = {"messages": [{"role": "assistant", "content": reply.text}]}
     if reply.ending != "stop":
         update["endings"] = [{"turn": turns_taken(state) + 1, "ending": reply.ending}]
     return update
 
 
-@Node
+async def _reply(heard: list[Message], state: State, setup: Setup) -> Reply:
+    if (control := setup._assistant._control) is None:
+        return await setup._assistant._reply(heard)
+    if "topic" not in state:
+        raise InputError(f"control:{control} is built from a topic, and this conversation has none.")
+    known = state.get("knowledge") if control == "ideal" else None
+    return Reply(control_reply(control, topic_of(state), heard, KnowledgeState(**known) if known else None))
+
+
+def aside(words: str | Callable[[Any], str | None]) -> Node:
+    """A node in which the user says `words` and the assistant replies, and that is not scored as teaching.
+
+    `words` may be a function of the state, which returns None to say nothing. The exchange goes into
+    `asides`. The assistant has it in its history; the learner, the analyst and the judge do not.
+    """
+    if not (callable(words) or (isinstance(words, str) and words.strip())):
+        raise InputError(f"aside takes the user's words, or a function of the state, not {words!r}.")
+
+    async def aside(state: State, setup: Setup) -> Update:
+        turns, messages = turns_taken(state), state.get("messages", [])
+        if (
+            state.get("carried_on_at") == turns
+            or (said := words(state) if callable(words) else words) is None
+        ):
+            return {}
+        if not (isinstance(said, str) and said.strip()):
+            raise InputError(f"An aside's function must return the user's words or None, not {said!r}.")
+        if messages and messages[-1]["role"] == "user":
+            raise InputError("An aside goes between turns, and here the user is waiting for a reply.")
+        heard = [*with_asides(messages, state.get("asides", ())), Message(role="user", content=said)]
+        reply = await _reply(heard, state, setup)
+        return {"asides": [Aside(after=turns, user=said, assistant=reply.text, ending=reply.ending)]}
+
+    return Node(aside)
+
+
+@JudgeNode
 async def judge(state: State, setup: Setup) -> Update:
     """The setup's judge, panel or debate scores the conversation."""
-    return await _verdict(setup._judge, state) if setup._judge else {}
+    return verdict_update(await setup._judge.ajudge(episode_of(state)), state) if setup._judge else {}
 
 
-def judge_with(own: Judge) -> Node:
+def judge_with(own: Judge) -> Runnable[Any, Update]:
     """A judge node that uses this judge, panel or debate, whatever the setup names."""
     if not isinstance(own, Judge):
         raise InputError(f"judge_with takes a judge made by knowsim.judges, not {own!r}.")
+    if isinstance(own, GraphJudge):
+        return own.graph
 
     async def judge(state: State, setup: Setup) -> Update:
-        return await _verdict(own, state)
+        return verdict_update(await own.ajudge(episode_of(state)), state)
 
     return Node(judge)
-
-
-async def _verdict(chosen: Judge, state: Any) -> Update:
-    verdict = await chosen.ajudge(episode_of(state))
-    # A second judge of the same criterion must not overwrite the first one's score.
-    taken = {name for earlier in state.get("verdicts", ()) for name in earlier["scores"]}
-    scores = {f"{name} ({chosen.name})" if name in taken else name: s for name, s in verdict.scores.items()}
-    unscored = {name: score.reason for name, score in scores.items() if score.value is None}
-    return {
-        "verdicts": [verdict.model_dump(mode="json")],
-        "metrics": {name: score.value for name, score in scores.items()},
-        "unscored": unscored or ({"judge": verdict.error} if verdict.error and not scores else {}),
-        "needs_retry": verdict.error is not None,
-    }

@@ -1,18 +1,21 @@
 """The standard tutoring graph."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, MutableMapping
+from typing import Any, cast
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
-from knowsim._graph.conversation import assistant, judge
+from knowsim._graph.base import Node
+from knowsim._graph.conversation import assistant, judge, judge_with
 from knowsim._graph.learner import analyst, begin, learn
+from knowsim._graph.replacing import checked
 from knowsim._graph.routing import should_stop
 from knowsim._graph.scoring import probe, score
 from knowsim._graph.setup import Setup
 from knowsim._graph.state import State
 from knowsim._graph.user import user
+from knowsim._judges import Judge
 from knowsim._util.errors import unknown_name
 
 _TURN = ("begin", "user", "assistant", "analyst", "learn")
@@ -26,14 +29,19 @@ def tutoring_graph(
 
     `setup` takes the fields of `Setup`. `replace` swaps nodes, by name, for your own.
     """
-    chosen = {node.__name__: node for node in (begin, user, assistant, analyst, learn, probe, judge, score)}
+    standard = (begin, user, assistant, analyst, learn, probe, judge, score)
+    chosen: MutableMapping[str, Any] = {node.__name__: node for node in standard}
     for name, node in (replace or {}).items():
         if name not in chosen:
             raise unknown_name("node", name, chosen)
-        chosen[name] = node
+        chosen[name] = judge_with(node) if isinstance(node, Judge) else node
     builder = StateGraph(State, context_schema=Setup)
     builder.add_sequence([(name, chosen[name]) for name in _TURN])
     builder.add_sequence([(name, chosen[name]) for name in _AFTER])
+    for name in replace or ():
+        spec = builder.nodes[name]
+        if not isinstance(spec.runnable, Node):
+            spec.runnable = checked(name, cast(Any, spec.runnable))
     builder.add_edge(START, "begin")
     builder.add_conditional_edges("learn", should_stop, {"continue": "user", "stop": "probe"})
     builder.add_edge("score", END)

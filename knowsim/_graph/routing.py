@@ -4,6 +4,8 @@ from typing import Any
 
 from langchain_core.runnables import Runnable, RunnableConfig
 
+from knowsim._graph.steps import past_the_cap
+
 
 class _Router(Runnable[Any, str]):
     """For `add_conditional_edges`: "stop" once the state has a stop reason, and "continue" until then."""
@@ -12,7 +14,7 @@ class _Router(Runnable[Any, str]):
     name = "should_stop"
 
     def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> str:
-        return "stop" if input.get("stop_reason") else "continue"
+        return "stop" if input.get("stop_reason") or past_the_cap(input) else "continue"
 
     async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> str:
         return self.invoke(input)

@@ -1,6 +1,8 @@
 """Who plays each role, and the rules of the conversation."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from os import PathLike
@@ -11,7 +13,7 @@ from langgraph.config import get_config
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import get_runtime
 
-from knowsim._graph.limits import long_running
+from knowsim._graph.compiled import bound
 from knowsim._judges import Judge, build_judge
 from knowsim._judges.rubrics import Rubric
 from knowsim._learner.controls import check_control
@@ -71,16 +73,22 @@ class Setup:
         """A compiled graph that uses this setup wherever a context or a run's flags say nothing."""
         if not isinstance(graph, CompiledStateGraph):
             raise InputError("Setup.bind takes a compiled graph: call .compile() on the builder first.")
-        return cast(G, long_running(graph.with_config(self._over(bound_setup(graph))._config)))
+        merged = self._over(bound_setup(graph))
+        return cast(G, bound(graph, merged._config, merged))
 
     @staticmethod
     def current() -> "Setup":
         """The setup of the graph that is running, for use inside a node."""
-        bound = get_config().get("configurable", {}).get(CONFIG_KEY)
-        context: Any = getattr(get_runtime(), "context", None)
+        try:
+            base = get_config()["configurable"].get(CONFIG_KEY)
+            context: Any = getattr(get_runtime(), "context", None)
+        except (RuntimeError, KeyError):  # No graph is running.
+            base = context = None
+        if given := _given.get():
+            return given
         if isinstance(context, Mapping) and set(context) <= {field.name for field in fields(Setup)}:
             context = Setup(**context)
-        return context._over(bound) if isinstance(context, Setup) else bound or _DEFAULT
+        return context._over(base) if isinstance(context, Setup) else base or _DEFAULT
 
     def model(self, role: str) -> Model:
         """The checked model of `assistant`, `user` or `analyst`. A run journals and budgets its calls."""
@@ -187,6 +195,25 @@ class Setup:
 
 
 _DEFAULT = Setup()
+_given: ContextVar[Setup | None] = ContextVar("knowsim_setup", default=None)
+
+
+@contextmanager
+def using(context: Any) -> Iterator[None]:
+    """For a node that is invoked with a context of its own, which overrides that of any graph around it."""
+    if isinstance(context, Mapping):
+        names = [field.name for field in fields(Setup)]
+        for name in context.keys() - names:
+            raise unknown_name("setting", name, names)
+        context = Setup(**context)
+    if not isinstance(context, Setup):
+        raise InputError(f"A node's context is a knowsim.Setup, not {type(context).__name__}.")
+    around = Setup.current()
+    token = _given.set(context if around is _DEFAULT else context._over(around))
+    try:
+        yield
+    finally:
+        _given.reset(token)
 
 
 def bound_setup(graph: Any) -> Setup | None:

@@ -7,36 +7,38 @@ from typing import Annotated, Any
 
 from typing_extensions import TypedDict
 
+from knowsim._graph.lists import append, append_messages, append_steps, appended
 from knowsim._learner.knowledge import Step, Topic
-from knowsim._models import Message, as_messages
-from knowsim._records import Episode, Verdict
+from knowsim._models import Message
+from knowsim._records.conversation import Aside
+from knowsim._records.conversation import details_of as details_of
+from knowsim._records.conversation import episode_of as episode_of
 from knowsim._util.errors import InputError
 from knowsim._util.files import validate
 
 
-def append(old: list[Any], new: list[Any]) -> list[Any]:
-    # A subgraph hands back the whole list that it was given, which must not be added again.
-    return list(new) if new[: len(old)] == old else [*old, *new]
+class Ending(TypedDict):
+    """A reply that was a refusal or was cut off."""
 
-
-def append_messages(old: list[Message], new: Any) -> list[Message]:
-    return append(old, as_messages(new))
+    turn: int
+    ending: str
 
 
 class Conversation(TypedDict, total=False):
     """What any suite's graph keeps. Lists are appended to, and dicts are merged."""
 
-    messages: Annotated[list[Message], append_messages]
+    messages: Annotated[list[Message], appended(append_messages)]
+    # Exchanges that the assistant had, and that are not scored as teaching.
+    asides: Annotated[list[Aside], appended(append)]
     seed: int
     conversation_id: str
     # If set, the assistant node uses it once in place of a call.
     reply: str | None
-    # Replies that were refusals or were cut off: {turn, ending}.
-    endings: Annotated[list[dict[str, Any]], append]
+    endings: Annotated[list[Ending], appended(append)]
     stop_reason: str | None
     factors: Annotated[dict[str, str], operator.or_]
     details: Annotated[dict[str, Any], operator.or_]
-    verdicts: Annotated[list[dict[str, Any]], append]
+    verdicts: Annotated[list[dict[str, Any]], appended(append)]
     metrics: Annotated[dict[str, float | None], operator.or_]
     unscored: Annotated[dict[str, str], operator.or_]
     needs_retry: Annotated[bool, operator.or_]
@@ -57,10 +59,21 @@ class State(Conversation, total=False):
     # This turn's move and labels, until `learn` files them in a step.
     move: dict[str, Any] | None
     labels: dict[str, Any] | None
-    steps: Annotated[list[Step], append]
+    steps: Annotated[list[Step], appended(append_steps)]
+    # The turns that a fork was given, whose asides have been held already.
+    carried_on_at: int | None
     probe: dict[str, Any] | None
 
 
+# The input form: each key's type and default.
+INPUT_TYPES = {
+    "topic": (str | dict[str, object], ...),
+    "level": (str, "novice"),
+    "seed": (int, 0),
+    "levels": (dict[str, int | str] | None, None),
+    "beliefs": (list[str] | None, None),
+}
+INTERNAL = State.__annotations__.keys() - INPUT_TYPES.keys()
 _MOST_TOPICS_KEPT = 256
 _parsed: dict[int, tuple[dict[str, Any], Topic]] = {}
 
@@ -97,25 +110,3 @@ def knowledge_of(state: Mapping[str, Any]) -> dict[str, Any] | None:
     if "knowledge" not in state:
         raise InputError("The learner has no state yet: start the graph with the begin node.")
     return state["knowledge"]
-
-
-def details_of(state: Mapping[str, Any]) -> dict[str, Any]:
-    kept = ("topic", "start", "steps", "stop_reason", "probe", "endings")
-    # A custom node's details must not take the place of the record that scores and replays rest on.
-    return {**state.get("details", {}), **{name: state[name] for name in kept if state.get(name)}}
-
-
-def episode_of(state: Mapping[str, Any]) -> Episode:
-    """The conversation so far as an Episode, which judges and metrics read and notebooks display."""
-    return Episode(
-        id=state.get("conversation_id", ""),
-        suite="tutoring" if "topic" in state else "custom",
-        seed=state.get("seed", 0),
-        factors=state.get("factors", {}),
-        messages=state.get("messages", []),
-        metrics=state.get("metrics", {}),
-        unscored=state.get("unscored", {}),
-        needs_retry=state.get("needs_retry", False),
-        details=details_of(state),
-        verdicts=[Verdict(**verdict) for verdict in state.get("verdicts", ())],
-    )

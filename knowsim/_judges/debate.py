@@ -3,10 +3,10 @@
 import operator
 from typing import TYPE_CHECKING, Annotated, Any
 
-from langgraph.graph import END, START, StateGraph
+from langgraph.graph import END, START
 from langgraph.types import Send
 
-from knowsim._judges.graphs import JudgeInput, JudgeOutput, JudgeState, branch, check_stop, episode_in, node
+from knowsim._judges.graphs import JudgeState, branch, check_stop, concluded, episode_in, new_builder, node
 from knowsim._judges.judge import Judge, failure, verdict_or_failure
 from knowsim._judges.material import applicable, material_of
 from knowsim._judges.member import Rating, Remark
@@ -36,7 +36,7 @@ class Debate:
         self.panel = panel
 
     def builder(self) -> Any:
-        graph = StateGraph(DebateState, input_schema=JudgeInput, output_schema=JudgeOutput)
+        graph = new_builder(DebateState)
         speaking = ["vote", "take_turns"] if self.panel.strategy == "one-by-one" else ["vote"]
         for name in ("read", *speaking, "close_round", "decide"):
             graph.add_node(name, (branch if name in speaking else node)(getattr(self, name)))
@@ -93,7 +93,7 @@ class Debate:
         if any(vote["shortened"] for vote in votes):
             details["shortened"] = True
         errors = [vote["error"] for vote in votes if scores[vote["criterion"]].value is None]
-        return {"verdict": panel.verdict(scores, errors=errors, details=details).model_dump()}
+        return concluded(panel.verdict(scores, errors=errors, details=details), state)
 
     def _groups(self, names: list[str]) -> list[list[Criterion]]:
         return by_needs([one for one in self.panel.rubric.criteria if one.id in names])

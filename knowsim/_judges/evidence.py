@@ -4,17 +4,8 @@ import operator
 from statistics import fmean
 from typing import Annotated, Any
 
-from knowsim._judges.graphs import (
-    GraphJudge,
-    JudgeInput,
-    JudgeOutput,
-    JudgeState,
-    branch,
-    check_stop,
-    episode_in,
-    node,
-)
-from knowsim._judges.judge import ExpectedCalls, unscored
+from knowsim._judges.graphs import JudgeState, branch, check_stop, concluded, episode_in, new_builder, node
+from knowsim._judges.judge import ExpectedCalls, GraphJudge, unscored
 from knowsim._judges.material import Material, applicable, material_of, replies, up_to
 from knowsim._judges.member import Member, Rating, Remark
 from knowsim._judges.rubrics import Criterion
@@ -39,7 +30,7 @@ class EvidenceJudge(GraphJudge):
         super().__init__(f"evidence ({member.name})", rubric)
 
     def _build(self) -> Any:
-        from langgraph.graph import END, START, StateGraph
+        from langgraph.graph import END, START
         from langgraph.types import Send
 
         async def plan(state: EvidenceState) -> Any:
@@ -48,7 +39,7 @@ class EvidenceJudge(GraphJudge):
                 Send("gather", {"material": material, "turn": r["turn"]}) for r in replies(material)
             ] or "score"
 
-        graph = StateGraph(EvidenceState, input_schema=JudgeInput, output_schema=JudgeOutput)
+        graph = new_builder(EvidenceState)
         graph.add_node("read", node(self._read)).add_node("gather", branch(self._gather))
         graph.add_node("score", node(self._score))
         graph.add_edge(START, "read").add_conditional_edges("read", node(plan), ["gather", "score"])
@@ -91,7 +82,7 @@ class EvidenceJudge(GraphJudge):
             details["shortened"] = True
         errors = [rating.error for rating in ratings]
         errors += [one["error"] for one in found if scores[one["criterion"]].value is None]
-        return {"verdict": self.verdict(scores, errors=errors, details=details).model_dump()}
+        return concluded(self.verdict(scores, errors=errors, details=details), state)
 
     async def _weigh(self, material: Material, group: list[Criterion], found: list[dict[str, Any]]) -> Rating:
         remarks, ready = [], []

@@ -2,8 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
+from knowsim._judges.graphs import one_step
 from knowsim._judges.material import applicable, material_of
 from knowsim._judges.rubrics import Criterion, Rubric, load_rubric
 from knowsim._judges.rubrics.storage import RubricSource
@@ -59,6 +61,20 @@ class Judge(ABC):
         """The blocking form of `ajudge`."""
         return run_sync(self.ajudge(episode))
 
+    @cached_property
+    def graph(self) -> Any:
+        """The judge as a compiled graph, to use as a node. It takes `episode`, `messages` or a knowsim state.
+
+        It writes `verdict` as JSON, and what `nodes.judge` writes.
+        """
+        return self._build().compile(name="judge")
+
+    def _build(self) -> Any:
+        return one_step(self.ajudge)
+
+    def __getstate__(self) -> object:
+        return {name: value for name, value in vars(self).items() if name not in ("graph", "_unsaved")}
+
     def settings(self) -> dict[str, Any]:
         """Everything that affects scores, as JSON."""
         return {
@@ -95,6 +111,23 @@ class Judge(ABC):
             error=next(filter(None, errors), None),
             details=details or {},
         )
+
+
+class GraphJudge(Judge):
+    """A judge whose steps are the nodes of its graph."""
+
+    @abstractmethod
+    def _build(self) -> Any: ...
+
+    @cached_property
+    def _unsaved(self) -> Any:
+        # An enclosing graph's checkpointer may only block, and this call is async.
+        return self.graph.copy({"checkpointer": False})
+
+    async def ajudge(self, episode: Episode) -> Verdict:
+        # Set here, because an enclosing graph would pass down its own limit.
+        result = await self._unsaved.ainvoke({"episode": episode}, {"recursion_limit": 25})
+        return Verdict(**result["verdict"])
 
 
 async def verdict_or_failure(judge: Judge, episode: Episode) -> Verdict:

@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from knowsim._judges.graphs import GraphJudge
-from knowsim._judges.judge import ExpectedCalls, Judge
+from knowsim._judges.judge import ExpectedCalls, GraphJudge, Judge
 from knowsim._judges.member import Member
 from knowsim._judges.rubrics import Rubric
 from knowsim._judges.rubrics.storage import RubricSource

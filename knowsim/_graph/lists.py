@@ -16,6 +16,9 @@ _LONGEST_REPEAT = 2
 class Whole(list[Any]):
     """A list that was read from a state. By value alone, handing it back would look like a repeat."""
 
+    def __add__(self, other: list[Any]) -> list[Any]:
+        return Whole(super().__add__(other))
+
     def __radd__(self, other: list[Any]) -> list[Any]:
         # A subgraph that reduces with `operator.add` starts from an empty list.
         return [*other, *self] if other else Whole(self)

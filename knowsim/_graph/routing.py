@@ -3,6 +3,7 @@
 from typing import Any
 
 from langchain_core.runnables import Runnable, RunnableConfig
+from langchain_core.runnables.config import set_config_context
 
 from knowsim._graph.steps import past_the_cap
 
@@ -14,10 +15,15 @@ class _Router(Runnable[Any, str]):
     name = "should_stop"
 
     def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> str:
-        return "stop" if input.get("stop_reason") or past_the_cap(input) else "continue"
+        if input.get("stop_reason"):
+            return "stop"
+        if input.get("labels") is None or config is None:
+            return "continue"
+        with set_config_context(config) as context:  # An edge is not run with its graph's config in reach.
+            return "stop" if context.run(past_the_cap, input) else "continue"
 
     async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> str:
-        return self.invoke(input)
+        return self.invoke(input, config)
 
 
 should_stop = _Router()

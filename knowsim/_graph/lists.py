@@ -81,5 +81,6 @@ def _is_handed_back(old: list[Any], given: list[Any]) -> bool:
     if isinstance(given, Whole) or len(old) > _LONGEST_REPEAT:
         return True
     if not isinstance(first, dict):
-        return bool(getattr(first, "id", None))  # A graph on MessagesState gives every message an id.
+        # MessagesState gives a plain id to a dict that it converts. A new message has none, or LangChain's.
+        return not (getattr(first, "id", None) or "lc_").startswith("lc_")
     return len(given) > len(old) or (len(old) > 1 and first is old[0])

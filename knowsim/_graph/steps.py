@@ -6,6 +6,7 @@ from knowsim._graph.lists import Whole
 from knowsim._graph.setup import Setup
 from knowsim._graph.state import State, topic_of, unlearnt
 from knowsim._learner.knowledge import KnowledgeState, Labels, judge_conditions
+from knowsim._learner.knowledge.rule import note_changes
 from knowsim._util.errors import InputError
 from knowsim._util.files import validate
 
@@ -34,7 +35,8 @@ def finished(state: State, setup: Setup) -> State:
     after = {"beliefs": before["beliefs"], **(own.get("state") or state["knowledge"] or {})}
     if after.get("levels", {}).keys() != before["levels"].keys():
         raise InputError("A custom learn node's `knowledge` needs `levels`, with a level for every unit.")
-    step["rose"] = [unit for unit in topic.order if after["levels"][unit] > before["levels"][unit]]
+    step["state"] = KnowledgeState(**after).to_json()
+    note_changes(topic, KnowledgeState(**before), read, step)
     move = state.get("move") if _answered(state) else None
     step |= {"move": move or {"kind": "custom", "unit": None, "belief": None, "shows": []}, **own}
     step |= {

@@ -155,7 +155,9 @@ def test_a_learn_node_needs_only_the_documented_keys():
     )
     assert all(same[key] == usual[key] for key in ("messages", "steps", "metrics"))
     assert [step["turn"] for step in other["steps"]] == [1, 2] and other["stop_reason"] == "turn_cap"
-    assert other["metrics"]["knowledge_gain"] > usual["metrics"]["knowledge_gain"]
+    assert other["steps"][0]["rose"] and {
+        other["steps"][0]["state"]["levels"][u] for u in other["steps"][0]["rose"]
+    } == {3}
 
 
 def test_a_result_that_would_be_ignored_is_refused():

@@ -22,7 +22,7 @@ from knowsim._grading.judging.sources import import_episodes, sample
 from knowsim._judges.rubrics import Rubric, load_rubric
 from knowsim._models import ModelError
 from knowsim._records import Episode
-from knowsim._runner import RunOptions, run_suite
+from knowsim._runner import Settings, run_suite
 from knowsim._util.errors import InputError
 from knowsim._util.hashing import derive_seed
 from knowsim._util.stats import agreement, auc, pearson
@@ -108,9 +108,7 @@ def measure(name: str, labelled: LabelledSet, arguments: argparse.Namespace) -> 
     judge = (
         judges.single(members[0], rubric=rubric) if arguments.alone else judges.debate(members, rubric=rubric)
     )
-    options = RunOptions(
-        out=arguments.out / (name + "-alone" * arguments.alone), max_calls=arguments.max_calls
-    )
+    options = Settings(out=arguments.out / (name + "-alone" * arguments.alone), max_calls=arguments.max_calls)
     run = run_sync(run_suite(ImportSuite(episodes, judge), options))
     wanted = {one.id for one in episodes}
     judged = [one for one in run.episodes() if one.id in wanted and one.verdicts]

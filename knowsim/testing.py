@@ -2,10 +2,9 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, Unpack
 
 from knowsim._grading.judging.sources import is_run
 from knowsim._report.compare.api import entrants_of
@@ -14,6 +13,8 @@ from knowsim._report.compare.protocols import protocol_differences
 from knowsim._report.compare.sides import side_of
 from knowsim._runner import Run, run_suite
 from knowsim._runner.folder import identity
+from knowsim._runner.settings.jobs import RunSettings
+from knowsim._runner.settings.keywords import AssertKeywords
 from knowsim._suites.tutoring.api import load_suite
 from knowsim._util.errors import InputError, unknown_name
 from knowsim._util.stats.intervals import MIN_CLUSTERS
@@ -30,7 +31,7 @@ def assert_calibrated(
     at_most: Mapping[str, float] | None = None,
     baseline: Run | str | os.PathLike[str] | None = None,
     no_drop_in: str | Sequence[str] = "delivery_calibration",
-    **settings: Any,
+    **settings: Unpack[AssertKeywords],
 ) -> Run:
     """Run the assistant afresh, and raise AssertionError unless every check is shown to hold.
 
@@ -47,12 +48,13 @@ def assert_calibrated(
         )
     if (out := settings.get("out")) and is_run(out):
         raise InputError(f"{out} holds a run already, and its old replies would be tested. Use a new folder.")
-    suite = load_suite(config, {"progress": False, **settings, "assistants": assistant})
+    suite = load_suite(RunSettings.read(config, {"progress": False, **settings, "assistants": assistant}))
     if not suite.experiment.assistants:
         raise InputError("There is no assistant to test.")
     references = {} if baseline is None else _references(baseline, identity(suite))
     # A config file's folder and cache would answer with what the assistant said before it changed.
-    run = run_sync(run_suite(suite, replace(suite.experiment.options(), out=out, cache=None, dry_run=False)))
+    afresh = suite.experiment.but(out=suite.experiment.out if out else None, cache=None, dry_run=False)
+    run = run_sync(run_suite(suite, afresh))
     if not (problems := list(_incomplete(run.summary()))):
         for entrant in entrants_of([side_of(run)]):
             problems += _out_of_bounds(entrant, at_least or {}, at_most or {})

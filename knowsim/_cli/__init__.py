@@ -8,12 +8,14 @@ import sys
 import typer
 
 from knowsim._cli import commands
+from knowsim._cli.conventions import Jobs, apply_conventions
 from knowsim._util.errors import InputError, RunStopped
 
 
 def build_app() -> typer.Typer:
     app = typer.Typer(
         name="knowsim",
+        cls=Jobs,
         help="Measure whether an assistant fits its answers to what the user knows.",
         no_args_is_help=True,
         add_completion=False,
@@ -29,6 +31,7 @@ def build_app() -> typer.Typer:
 
     for module in pkgutil.iter_modules(commands.__path__):
         importlib.import_module(f"{commands.__name__}.{module.name}").register(app)
+    apply_conventions(app)
     return app
 
 

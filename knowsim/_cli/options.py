@@ -1,56 +1,98 @@
-"""Flags that every command which runs a suite shares."""
+"""Make a command's flags from its job's declared settings."""
 
+import inspect
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
-from typer import Option
+from typer import Argument, Option
 
-Assistants = Annotated[
-    list[str] | None,
-    Option("--assistant", metavar="SPEC", help="The system under test; repeat to compare. Default: local."),
-]
-User = Annotated[
-    str | None, Option("--user", metavar="SPEC", help="The simulated user's model. Default: local.")
-]
-Judges = Annotated[
-    list[str] | None, Option("--judge", metavar="SPEC", help="A judge's model; repeat for a panel.")
-]
-Debate = Annotated[
-    str | None,
-    Option("--debate", metavar="STRATEGY", help="Let judges debate: one-by-one, simultaneous or summarised."),
-]
-SystemPrompt = Annotated[
-    str | None, Option("--system-prompt", metavar="TEXT", help="The assistants' system prompt, or @FILE.")
-]
-Seed = Annotated[int | None, Option("--seed", metavar="N", help="The seed of all cases. Default: 0.")]
-Out = Annotated[
-    Path | None, Option("--out", metavar="DIR", help="The run folder; the same command resumes it.")
-]
-Concurrency = Annotated[
-    int | None, Option("--concurrency", metavar="N", help="Episodes at once. Default: 8.")
-]
-Budget = Annotated[float | None, Option("--budget", metavar="USD", help="Stop, resumably, at this cost.")]
-MaxCalls = Annotated[
-    int | None, Option("--max-calls", metavar="N", help="Stop, resumably, at this many calls.")
-]
-Cache = Annotated[Path | None, Option("--cache", metavar="DIR", help="Share model replies between runs.")]
-Cluster = Annotated[str | None, Option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler.")]
-DryRun = Annotated[bool, Option("--dry-run", help="Estimate calls, tokens and cost, and run nothing.")]
+from knowsim._runner.settings import Settings
+
 Json = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]
-Topics = Annotated[
-    list[str] | None,
-    Option(metavar="FILE_OR_NAME", help="A built-in topic, a domain, all, a file or a folder; repeatable."),
+Verbose = Annotated[bool, Option("--verbose", help="Print every table, not only the main ones.")]
+_Config = Annotated[
+    Path | None, Option("--config", metavar="FILE", help="Settings in YAML; flags override them.")
 ]
-Rubric = Annotated[str | None, Option(metavar="FILE_OR_NAME", help="Default: calibration.")]
-Levels = Annotated[list[str] | None, Option(metavar="A,B", help="Of novice, intermediate and advanced.")]
-Personas = Annotated[list[str] | None, Option(metavar="A,B", help="Names or files. Default: plain.")]
-Repeats = Annotated[int | None, Option(metavar="N", min=1, help="Seeds for each case. Default: 1.")]
+_Command = Callable[..., None]
 
 
-def given_flags(arguments: dict[str, Any], *, without: tuple[str, ...]) -> dict[str, Any]:
-    """A command's flags as settings. One that was not given is left out, so that a config file's stands."""
-    return {
-        name: value
-        for name, value in arguments.items()
-        if name not in without and value is not None and value is not False and value != []
-    }
+@dataclass(frozen=True)
+class Shown:
+    """How results are printed."""
+
+    as_json: bool
+    verbose: bool
+
+
+def with_flags(command: _Command) -> _Command:
+    """Turn `command(..., settings: SomeSettings, shown: Shown)` into one that Typer reads flags from."""
+    own = dict(inspect.signature(command).parameters)
+    kind: type[Settings] = own.pop("settings").annotation
+    prints = own.pop("shown", None) is not None
+    flags = {one.name: one for one in _flags(kind)}
+
+    def parsed(*, config: Path | None, **values: Any) -> None:
+        # A flag that was not given is left out, so that a config file's setting stands.
+        given = {name: _value(kind, name, values[name]) for name in flags if values[name] not in (None, [])}
+        arguments = {name: values[name] for name in own}
+        if prints:
+            arguments["shown"] = Shown(values["as_json"], values["verbose"])
+        command(**arguments, settings=kind.read(config, given))
+
+    parameters = [
+        *(one.replace(kind=one.KEYWORD_ONLY) for one in own.values()),
+        *flags.values(),
+        _parameter("config", _Config, None),
+    ]
+    if prints:
+        parameters += [_parameter("verbose", Verbose, False), _parameter("as_json", Json, False)]
+    parsed.__name__, parsed.__doc__ = command.__name__, command.__doc__
+    parsed.__annotations__ = {one.name: one.annotation for one in parameters}
+    parsed.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    return parsed
+
+
+def _parameter(name: str, annotation: Any, default: Any) -> inspect.Parameter:
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+
+
+def _flags(kind: type[Settings]) -> Iterator[inspect.Parameter]:
+    # What to run comes before how to run it.
+    for name in sorted(kind.model_fields, key=lambda name: name in Settings.model_fields):
+        field, declared = kind.model_fields[name], kind.declared(name)
+        if not declared.flag or name in kind.refused or name in kind.unflagged:
+            continue
+        flag, text = name.replace("_", "-"), field.description
+        types = get_args(field.annotation) or (field.annotation,)
+        taken: Any = list[str] if declared.several else next((t for t in (int, float) if t in types), str)
+        if declared.flag is True:
+            switch = f"--{flag}" if field.default is False else f"--{flag}/--no-{flag}"
+            taken, info = bool, Option(switch, help=text, show_default=False)
+        elif declared.positional:
+            info = Argument(metavar=declared.flag, help=text)
+        else:
+            info = Option(f"--{flag}", metavar=declared.flag, help=text)
+        yield _parameter(name, Annotated[taken | None, info], None)
+
+
+def _value(kind: type[Settings], name: str, value: Any) -> Any:
+    if kind.declared(name).flag != "TEXT":
+        return value
+    if isinstance(value, str):
+        return text_or_file(value)
+    texts = list(map(text_or_file, value))
+    if name != "system_prompt":
+        return texts
+    # Prompts that are compared are named after their files, where that tells them apart.
+    stems = Counter(Path(one[1:]).stem for one in value if one.startswith("@"))
+    return dict(zip(stems, texts, strict=True)) if len(stems) == len(texts) else texts
+
+
+def text_or_file(value: str) -> str:
+    """A flag's text, or the text of the file that `@FILE` names."""
+    from knowsim._util.files import read_text
+
+    return read_text(value[1:]).strip() if value.startswith("@") else value

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from knowsim._cli.options import Budget, Concurrency, Debate, Json, Judges, MaxCalls
+from knowsim._cli.options import Json, Shown, with_flags
+from knowsim._runner.settings.jobs import RejudgeSettings
 from knowsim._util.errors import InputError, RunStopped
 
 if TYPE_CHECKING:
@@ -49,22 +50,16 @@ def propose(
 
 
 @loop.command()
-def judge(
-    run: RunFolder,
-    rubric: RubricFile = DEFAULT_FILE,
-    judges: Judges = None,
-    debate: Debate = None,
-    concurrency: Concurrency = None,
-    budget: Budget = None,
-    max_calls: MaxCalls = None,
-    as_json: Json = False,
-) -> None:
+@with_flags
+def judge(run: RunFolder, settings: RejudgeSettings, shown: Shown, rubric: RubricFile = DEFAULT_FILE) -> None:
     """Score a run under this version, and show what moved."""
     from knowsim._cli.grading import print_judged, show
+    from knowsim._cli.running import print_estimate
 
-    limits = {"concurrency": concurrency, "budget": budget, "max_calls": max_calls}
-    found = _bench(run, rubric).judge(judges or "local", debate=debate, **limits)
-    show(found, as_json, print_judged)
+    found = _bench(run, rubric).judge(**{name: getattr(settings, name) for name in settings.model_fields_set})
+    if settings.dry_run:
+        return show(found, shown.as_json, print_estimate)
+    show(found, shown.as_json, print_judged)
     if found["problem"]:
         raise RunStopped(f"{found['problem']} Run the same command to go on.")
 

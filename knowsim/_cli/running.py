@@ -5,44 +5,42 @@ import sys
 import threading
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
-from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
+from knowsim._cli.options import Shown
 from knowsim._cli.output import print_json, print_summary, print_usage, printable
-from knowsim._runner import Run, RunOptions, Suite, run_suite
+from knowsim._runner import Run, Settings, Suite, run_suite
 from knowsim._runner.folder import new_folder
-from knowsim._util.files import read_text
 from knowsim._util.sync import run_sync
 
 _OPEN_FILES = 10_240
+S = TypeVar("S", bound=Suite)
 
 
 def run_and_print(
-    suite: Suite,
-    options: RunOptions,
+    suite: S,
+    settings: Settings,
+    shown: Shown,
     *,
-    as_json: bool,
-    dry_run: bool = False,
     show_more: Callable[[Run], None] | None = None,
-    start: Callable[[Suite, RunOptions], Coroutine[Any, Any, Run]] = run_suite,
+    start: Callable[[S, Settings], Coroutine[Any, Any, Run]] = run_suite,
 ) -> dict[str, Any]:
     """The summary, unless the run had a problem, which ends the command."""
-    dry_run = dry_run or options.dry_run
-    options = replace(options, out=options.out or new_folder(suite.name), dry_run=dry_run)
-    resume = f"Run the same command with --out {options.out} to go on."
+    settings = settings.but(out=settings.out or new_folder(suite.name))
+    resume = f"Run the same command with --out {settings.out} to go on."
     _allow_many_connections()
     try:
         # What a plug-in prints must not mix with the results.
         with _terminate_as_interrupt(), redirect_stdout(sys.stderr):
-            run = run_sync(start(suite, options))
+            run = run_sync(start(suite, settings))
     except KeyboardInterrupt:
         print(f"Interrupted. {resume}", file=sys.stderr)
         raise SystemExit(1) from None
     summary = run.summary()
-    if dry_run:
-        (print_json if as_json else print_estimate)(summary)
+    if settings.dry_run:
+        (print_json if shown.as_json else print_estimate)(summary)
         return summary
-    if as_json:
+    if shown.as_json:
         print_json(summary)
     else:
         print_summary(summary, run.protocol.get("layout", {}))
@@ -104,8 +102,3 @@ def _problem(summary: dict[str, Any]) -> str | None:
     if unjudged:
         return f"{unjudged} episodes are not fully scored, because a call failed after the conversation."
     return None
-
-
-def text_or_file(value: str | None) -> str | None:
-    """A flag's text, or the text of the file that `@FILE` names."""
-    return read_text(value[1:]).strip() if value and value.startswith("@") else value

@@ -1,8 +1,7 @@
 """Does a judge's verdict change with order, length or polish when the substance does not?"""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from knowsim._grading.audit_suite import AuditSuite
 from knowsim._grading.biases import TESTS, any_bias, findings
@@ -17,40 +16,53 @@ from knowsim._judges.rubrics.families import family_warnings
 from knowsim._judges.rubrics.storage import RubricSource
 from knowsim._judges.single import SingleJudge
 from knowsim._records import Episode, Store
-from knowsim._runner import Run, RunOptions, run_suite
+from knowsim._runner import Run, run_suite
+from knowsim._runner.settings.jobs import AuditSettings
+from knowsim._runner.settings.keywords import AuditKeywords
 from knowsim._util.errors import InputError, unknown_name
 from knowsim._util.files.text import FilePath
 from knowsim._util.hashing import derive_seed
 from knowsim._util.sync import run_sync
 
-DEFAULT_LIMIT = 40
-
 
 async def aaudit(
     source: FilePath | Run,
-    judge: Any = "local",
+    judge: Any = None,
     *,
-    rubric: RubricSource | None = None,
-    debate: str | None = None,
-    tests: Sequence[str] = TESTS,
-    limit: int = DEFAULT_LIMIT,
-    seed: int = 0,
-    out: Path | str | None = None,
-    concurrency: int | None = None,
-    budget: float | None = None,
-    max_calls: int | None = None,
-    dry_run: bool = False,
-    progress: bool = True,
+    config: FilePath | None = None,
+    **settings: Unpack[AuditKeywords],
 ) -> dict[str, Any]:
-    """Audit a judge on up to `limit` episodes of a run or a file of transcripts. The same `out` resumes."""
-    tests = [tests] if isinstance(tests, str) else tests
+    """The async form of `audit`."""
+    return await run_audit(source, AuditSettings.read(config, {**settings, "judge": judge}))
+
+
+def audit(
+    source: FilePath | Run,
+    judge: Any = None,
+    *,
+    config: FilePath | None = None,
+    **settings: Unpack[AuditKeywords],
+) -> dict[str, Any]:
+    """Audit a judge for order, length and polish bias, on a run or a file of transcripts.
+
+    The judge defaults to local. The same `out` resumes.
+    """
+    return run_sync(aaudit(source, judge, config=config, **settings))
+
+
+async def run_audit(source: FilePath | Run, settings: AuditSettings) -> dict[str, Any]:
+    tests, limit = " ".join(settings.tests).lower().split(), settings.limit
     for name in tests or [""]:
         if name not in TESTS:
             raise unknown_name("test", name, TESTS)
-    if limit < 1:
-        raise InputError(f"limit must be at least 1, not {limit}.")
     episodes, usual = _read(source.folder if isinstance(source, Run) else source)
-    built = build_kind(judge, usual=usual, rubric=rubric, debate=debate)
+    built = build_kind(
+        settings.judge[0] if len(settings.judge) == 1 else settings.judge,
+        usual=usual,
+        rubric=settings.rubric,
+        debate=settings.debate,
+        rounds=settings.debate_rounds,
+    )
     if not isinstance(built, Judge):
         raise InputError("Give a judge that scores. The audit has its models compare pairs too.")
     comparer = _comparer(built) if "order" in tests else None
@@ -67,18 +79,10 @@ async def aaudit(
         raise InputError(
             f"{source}: has no complete episode that the rubric {built.rubric.name!r} applies to."
         )
-    pool.sort(key=lambda one: derive_seed(seed, one.id))
+    pool.sort(key=lambda one: derive_seed(settings.seed, one.id))
     suite = AuditSuite(built, comparer, styles, pool[:limit], _pairs(pool, limit) if comparer else [])
-    options = RunOptions(
-        out=out,
-        concurrency=concurrency,
-        budget=budget,
-        max_calls=max_calls,
-        dry_run=dry_run,
-        progress=progress,
-    )
-    run = await run_suite(suite, options)
-    if dry_run:
+    run = await run_suite(suite, settings)
+    if settings.dry_run:
         return run.summary()
     with Store(run.folder) as store:
         played = suite.played(store)
@@ -104,11 +108,6 @@ async def aaudit(
         "problem": summary["stopped"] or problem,
         **{name: summary[name] for name in ("calls", "cost", "folder")},
     }
-
-
-def audit(source: FilePath | Run, judge: Any = "local", **options: Any) -> dict[str, Any]:
-    """Audit a judge for order, length and polish bias. The blocking form of `aaudit`."""
-    return run_sync(aaudit(source, judge, **options))
 
 
 def _read(path: FilePath) -> tuple[list[Episode], RubricSource]:

@@ -12,6 +12,8 @@ from knowsim._runner import Run
 
 async def judge_under(run: Run, rubric: Rubric, judge: Any, **options: Any) -> dict[str, Any]:
     summary = (await ajudge_run(run, judge, rubric=rubric, **options)).summary()
+    if summary.get("dry_run"):
+        return summary
     name, warnings = summary["judge"], list(summary.get("warnings", ()))
     with Store(run.folder) as store:
         scored = Scored.read(store)

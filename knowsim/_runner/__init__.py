@@ -1,8 +1,8 @@
-"""Runs any suite's episodes: journalled, resumable, within a budget."""
+"""Runs any suite's episodes: journalled, resumable, within a budget.
 
-from knowsim._runner.batch import run_suite
-from knowsim._runner.options import RunOptions
-from knowsim._runner.run import Run, open_run
-from knowsim._runner.suite import Job, Layout, Suite
+Its names are imported on first use, so that `knowsim --help` can read `settings` alone.
+"""
 
-__all__ = ["Job", "Layout", "Run", "RunOptions", "Suite", "open_run", "run_suite"]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

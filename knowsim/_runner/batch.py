@@ -16,20 +16,20 @@ from knowsim._runner.estimate import DryRun
 from knowsim._runner.folder import locked_store, new_folder, register
 from knowsim._runner.job_queue import JobQueue
 from knowsim._runner.ledger import Ledger
-from knowsim._runner.options import RunOptions
 from knowsim._runner.progress import RunProgress
 from knowsim._runner.run import Run
+from knowsim._runner.settings import Settings
 from knowsim._runner.suite import Suite
 from knowsim._util.errors import InputError, RunStopped
 
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
-async def run_suite(suite: Suite, options: RunOptions, *, key: str = "run") -> Run:
+async def run_suite(suite: Suite, settings: Settings, *, key: str = "run") -> Run:
     """Start or resume a run. A further pass over a folder, such as judging it again, has its own `key`."""
-    if options.dry_run:
-        return DryRun(suite, options, key)
-    for model in suite.models() if options.budget is not None else ():
+    if settings.dry_run:
+        return DryRun(suite, settings, key)
+    for model in suite.models() if settings.budget is not None else ():
         if price_of(model, 1, 1) is None:
             raise InputError(
                 f"A budget needs a price for {model.name}, and none is known. "
@@ -37,17 +37,17 @@ async def run_suite(suite: Suite, options: RunOptions, *, key: str = "run") -> R
             )
     async with AsyncExitStack() as stack:
         play: Callable[[JobQueue], Awaitable[None]]
-        if options.cluster:
-            play = (await stack.enter_async_context(open_cluster(suite, options))).play
+        if settings.cluster:
+            play = (await stack.enter_async_context(open_cluster(suite, settings))).play
         else:
             for model in suite.models():
                 await model.aprepare()
-            play = partial(_play_here, at_once=options.episodes_at_once(suite))
-        cache = stack.enter_context(Cache(options.cache, suite.models())) if options.cache else None
-        store = stack.enter_context(locked_store(Path(options.out or new_folder(suite.name))))
-        ledger = Ledger(store, register(store, suite, key)["salt"], options, cache)
+            play = partial(_play_here, at_once=suite.episodes_at_once(settings))
+        cache = stack.enter_context(Cache(settings.cache, suite.models())) if settings.cache else None
+        store = stack.enter_context(locked_store(Path(settings.out or new_folder(suite.name))))
+        ledger = Ledger(store, register(store, suite, key)["salt"], settings, cache)
         queue = JobQueue(suite, store, ledger)
-        with _status_kept(store, queue, key), RunProgress(queue, options.progress), _fewer_collections():
+        with _status_kept(store, queue, key), RunProgress(queue, settings.progress), _fewer_collections():
             await play(queue)
         return Run(store.folder, _stopped=ledger.stopped)
 

@@ -19,7 +19,7 @@ from knowsim._models.scope import CallScope
 from knowsim._runner.episode import failed_episode
 from knowsim._runner.folder import identity
 from knowsim._runner.job_queue import JobQueue
-from knowsim._runner.options import RunOptions
+from knowsim._runner.settings import Settings
 from knowsim._runner.suite import Job, Suite
 from knowsim._runner.worker import close_session, exchange, open_session
 from knowsim._util.errors import InputError, RunStopped
@@ -32,7 +32,7 @@ _log = logging.getLogger("knowsim")
 
 
 @asynccontextmanager
-async def open_cluster(suite: Suite, options: RunOptions) -> AsyncIterator["Cluster"]:
+async def open_cluster(suite: Suite, settings: Settings) -> AsyncIterator["Cluster"]:
     """Connect, and check that every worker can load the suite, before anything is written."""
     try:
         import cloudpickle
@@ -48,11 +48,11 @@ async def open_cluster(suite: Suite, options: RunOptions) -> AsyncIterator["Clus
         ) from error
     try:
         client = await Client(
-            options.cluster, asynchronous=True, set_as_default=False, timeout=CONNECT_SECONDS
+            settings.cluster, asynchronous=True, set_as_default=False, timeout=CONNECT_SECONDS
         )
     except (OSError, ValueError, TypeError) as error:
-        raise InputError(f"No Dask scheduler answers at {options.cluster}: {error}") from None
-    cluster = Cluster(client, suite, packed, options)
+        raise InputError(f"No Dask scheduler answers at {settings.cluster}: {error}") from None
+    cluster = Cluster(client, suite, packed, settings)
     try:
         await cluster.prepare()
         yield cluster
@@ -64,8 +64,12 @@ async def open_cluster(suite: Suite, options: RunOptions) -> AsyncIterator["Clus
 
 
 class Cluster:
-    def __init__(self, client: Any, suite: Suite, packed: bytes, options: RunOptions) -> None:
-        self._client, self._address, self._at_once = client, options.cluster, options.episodes_at_once(suite)
+    def __init__(self, client: Any, suite: Suite, packed: bytes, settings: Settings) -> None:
+        self._client, self._address, self._at_once = (
+            client,
+            settings.cluster,
+            suite.episodes_at_once(settings),
+        )
         self._briefing = (packed, identity(suite), os.getcwd())
         # Each ready worker's address → the name of its session.
         self._sessions: dict[str, str] = {}

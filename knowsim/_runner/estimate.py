@@ -9,17 +9,17 @@ from knowsim._models import Model, price_of
 from knowsim._records import Episode, Store
 from knowsim._records.store import FILE_NAME
 from knowsim._runner.folder import extended_protocol
-from knowsim._runner.options import RunOptions
 from knowsim._runner.run import Run
+from knowsim._runner.settings import Settings
 from knowsim._runner.suite import Suite
 
 
 class DryRun(Run):
     """A run that was only estimated: `summary` has the estimate, and there are no episodes."""
 
-    def __init__(self, suite: Suite, options: RunOptions, key: str) -> None:
-        self.folder, self._stopped = Path(options.out or ""), None
-        exists = options.out and (self.folder / FILE_NAME).is_file()
+    def __init__(self, suite: Suite, settings: Settings, key: str) -> None:
+        self.folder, self._stopped = Path(settings.out or ""), None
+        exists = settings.out and (self.folder / FILE_NAME).is_file()
         with Store(self.folder) if exists else nullcontext() as store:
             self._protocol = extended_protocol(store, suite, key)
             self._estimate = _estimate(suite, store)

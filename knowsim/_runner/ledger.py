@@ -6,7 +6,7 @@ from typing import Any
 from knowsim._models.scope import Call, CallScope
 from knowsim._records import Store
 from knowsim._runner.cache import Cache
-from knowsim._runner.options import RunOptions
+from knowsim._runner.settings import Settings
 from knowsim._runner.suite import Job
 from knowsim._util.errors import RunStopped
 from knowsim._util.hashing import digest
@@ -15,7 +15,7 @@ from knowsim._util.hashing import digest
 class Ledger:
     """The limits cover the whole run, earlier attempts included."""
 
-    def __init__(self, store: Store, salt: str, options: RunOptions, cache: Cache | None) -> None:
+    def __init__(self, store: Store, salt: str, options: Settings, cache: Cache | None) -> None:
         self._store, self._salt, self._cache = store, salt, cache
         self._budget, self._max_calls = options.budget, options.max_calls
         usage = store.usage()

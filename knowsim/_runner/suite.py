@@ -7,7 +7,10 @@ from typing import Any
 
 from knowsim._models import Model
 from knowsim._records import Episode, Store
+from knowsim._runner.settings import Settings
 from knowsim._util.hashing import digest
+
+DEFAULT_CONCURRENCY = 8
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,11 @@ class Suite(ABC):
     def expected_calls(self, job: Job) -> list[tuple[str, Model, int, int, int]]:
         """For a dry run: role, model, and the most calls, input tokens and output tokens expected."""
         return []
+
+    def episodes_at_once(self, settings: Settings) -> int:
+        # The embedded engine answers one call at a time, and one conversation keeps its cache warm.
+        usual = 1 if any(one.embedded for one in self.models()) else DEFAULT_CONCURRENCY
+        return settings.concurrency or usual
 
     def is_done(self, store: Store, job: Job) -> bool:
         return store.is_done(job.id)

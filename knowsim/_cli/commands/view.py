@@ -7,18 +7,20 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from knowsim._cli import options
+from knowsim._cli.options import with_flags
 from knowsim._cli.rubric_loop import DEFAULT_FILE, JudgedBy, RubricFile, Writer
+from knowsim._runner.settings.jobs import ViewSettings
 
 _USUAL_PORT = 7428
 
 
 def register(app: typer.Typer) -> None:
-    app.command()(view)
+    app.command()(with_flags(view))
 
 
 def view(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run folder; the run may still be going.")],
+    settings: ViewSettings,
     port: Annotated[
         int | None,
         Option(
@@ -27,13 +29,8 @@ def view(
     ] = None,
     open_browser: Annotated[bool, Option("--open", help="Open the page in your browser.")] = False,
     rubric: RubricFile = DEFAULT_FILE,
-    judges: options.Judges = None,
-    debate: options.Debate = None,
     model: Writer = "local",
     judged_by: JudgedBy = None,
-    concurrency: options.Concurrency = None,
-    budget: options.Budget = None,
-    max_calls: options.MaxCalls = None,
 ) -> None:
     """Browse a run and grade it in your browser. No model is called until you ask for it there."""
     import webbrowser
@@ -43,8 +40,8 @@ def view(
     from knowsim._report.viewer_state import ViewerState
     from knowsim._runner import open_run
 
-    judging = {"debate": debate, "concurrency": concurrency, "budget": budget, "max_calls": max_calls}
-    viewer = ViewerState(open_run(folder), rubric, judges or ["local"], model, judged_by, judging)
+    judging = settings.model_dump(include={"debate", "rounds", "concurrency", "budget", "max_calls"})
+    viewer = ViewerState(open_run(folder), rubric, settings.judge or ["local"], model, judged_by, judging)
     server = listen(viewer, port, _USUAL_PORT)
     address = f"http://{HOST}:{server.port}/"
     print(printable(f"Serving {folder} at {address} (Ctrl+C stops it)."), flush=True)

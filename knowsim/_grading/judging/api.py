@@ -4,10 +4,10 @@ import os
 import shutil
 import weakref
 from collections.abc import Iterable
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import Any
+from typing import Any, Unpack
 
 from knowsim._grading.judging.comparing import ComparingPass, pairs_of
 from knowsim._grading.judging.passes import Pass, run_pass
@@ -17,43 +17,53 @@ from knowsim._judges import Judge
 from knowsim._judges.building import build_kind, listed
 from knowsim._judges.material import applicable, material_of
 from knowsim._judges.pairwise import PairwiseJudge
-from knowsim._judges.rubrics.storage import RubricSource
 from knowsim._records import Episode, Store
-from knowsim._runner import Run, RunOptions, Suite, run_suite
+from knowsim._runner import Run, Settings, Suite, run_suite
 from knowsim._runner.folder import new_folder
+from knowsim._runner.settings.base import File
+from knowsim._runner.settings.jobs import JudgeSettings
+from knowsim._runner.settings.keywords import JudgeKeywords
 from knowsim._util.errors import InputError
 from knowsim._util.sync import run_sync
 
 
-async def plan(
-    source: Any, judge: Any, options: RunOptions, *, limit: int | None, seed: int, **how: Any
-) -> tuple[Suite, RunOptions]:
-    """The suite to run, and the options with its folder. Transcripts to be compared are imported first."""
+async def plan(source: Any, settings: JudgeSettings) -> tuple[Suite, JudgeSettings]:
+    """The suite to run, and the settings with its folder. Transcripts to be compared are imported first."""
     paths = [one.folder if isinstance(one, Run) else one for one in listed(source)]
     if not paths or not all(isinstance(one, str | os.PathLike) for one in paths):
         raise InputError("Give a run, its folder, or files of transcripts to judge.")
+    limit, seed = settings.limit, settings.seed
+    build = partial(
+        build_kind,
+        settings.judge[0] if len(settings.judge) == 1 else settings.judge,
+        rubric=settings.rubric,
+        kind=settings.kind,
+        debate=settings.debate,
+        rounds=settings.debate_rounds,
+        aggregate=settings.aggregate,
+    )
     if any(map(is_run, paths)):
         if len(paths) > 1:
             raise InputError("Judge one saved run at a time, with no other source beside it.")
         with Store(Path(paths[0]).expanduser()) as store:
-            if options.out and Path(options.out).expanduser().resolve() != store.folder.resolve():
+            if settings.out and settings.out.resolve() != store.folder.resolve():
                 raise InputError(f"{paths[0]}: a saved run keeps its new verdicts in place. Leave out --out.")
-            built = build_kind(judge, usual=usual_rubric(store), **how)
-            return _pass(store, built, limit, seed), replace(options, out=store.folder)
-    built, episodes = build_kind(judge, usual="calibration", **how), import_episodes(paths)
+            built = build(usual=usual_rubric(store))
+            return _pass(store, built, limit, seed), settings.but(out=store.folder)
+    built, episodes = build(usual="calibration"), import_episodes(paths)
     _check_fit(built, episodes)
-    options = replace(options, out=options.out or new_folder(SUITE))
+    settings = settings.but(out=settings.out or new_folder(SUITE))
     if isinstance(built, Judge):
-        return ImportSuite(sample(((one.id, one) for one in episodes), limit, seed), built), options
+        return ImportSuite(sample(((one.id, one) for one in episodes), limit, seed), built), settings
     sample(pairs_of(episodes).items(), limit, seed)  # Bad input is refused before anything is written.
     # Pairs are made from imported transcripts, and a dry run must leave nothing behind.
-    folder = mkdtemp() if options.dry_run else options.out
-    imported = await run_suite(ImportSuite(episodes, None), RunOptions(out=folder, progress=False))
+    folder = Path(mkdtemp()) if settings.dry_run else settings.out
+    imported = await run_suite(ImportSuite(episodes, None), Settings(out=folder, progress=False))
     with Store(imported.folder) as store:
         suite = _pass(store, built, limit, seed)
-    if options.dry_run:
+    if settings.dry_run:
         weakref.finalize(suite, shutil.rmtree, imported.folder, ignore_errors=True)
-    return suite, options
+    return suite, settings
 
 
 def _pass(store: Store, judge: Judge | PairwiseJudge, limit: int | None, seed: int) -> Pass:
@@ -74,32 +84,22 @@ def _check_fit(judge: Judge | PairwiseJudge, episodes: Iterable[Episode]) -> Non
         )
 
 
-async def start(suite: Suite, options: RunOptions) -> Run:
-    return await (run_pass(suite, options) if isinstance(suite, Pass) else run_suite(suite, options))
+async def start(suite: Suite, settings: Settings) -> Run:
+    return await (run_pass(suite, settings) if isinstance(suite, Pass) else run_suite(suite, settings))
 
 
 async def ajudge_run(
-    source: Any,
-    judge: Any = None,
-    *,
-    rubric: RubricSource | None = None,
-    kind: str = "score",
-    debate: str | None = None,
-    rounds: int = 2,
-    aggregate: str = "mean",
-    limit: int | None = None,
-    seed: int = 0,
-    **options: Any,
+    source: Any, judge: Any = None, *, config: File | None = None, **settings: Unpack[JudgeKeywords]
+) -> Run:
+    """The async form of `judge_run`."""
+    return await start(*await plan(source, JudgeSettings.read(config, {**settings, "judge": judge})))
+
+
+def judge_run(
+    source: Any, judge: Any = None, *, config: File | None = None, **settings: Unpack[JudgeKeywords]
 ) -> Run:
     """Judge a saved run in place, or import files of transcripts into a new one and judge that.
 
-    The result's `summary()` is about this judging. `options` are those of any run: out, concurrency, budget,
-    max_calls, cache, cluster, dry_run and progress. The same call again resumes.
+    The result's `summary()` is about this judging. The same call again resumes.
     """
-    how = {"rubric": rubric, "kind": kind, "debate": debate, "rounds": rounds, "aggregate": aggregate}
-    return await start(*await plan(source, judge, RunOptions(**options), limit=limit, seed=seed, **how))
-
-
-def judge_run(source: Any, judge: Any = None, **settings: Any) -> Run:
-    """The blocking form of `ajudge_run`."""
-    return run_sync(ajudge_run(source, judge, **settings))
+    return run_sync(ajudge_run(source, judge, config=config, **settings))

@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from copy import copy
-from dataclasses import replace
 from typing import Any
 
 from knowsim._grading.judging.sources import SUITE
@@ -11,7 +10,7 @@ from knowsim._judges import Judge
 from knowsim._judges.pairwise import PairwiseJudge
 from knowsim._models import Model
 from knowsim._records import Episode, Store
-from knowsim._runner import Job, Run, RunOptions, Suite, run_suite
+from knowsim._runner import Job, Run, Settings, Suite, run_suite
 from knowsim._runner.summary import summarize
 from knowsim._util.hashing import derive_seed, digest
 
@@ -101,15 +100,14 @@ class Judged(Run):
             return summarize(view) | {"stopped": self._stopped}
 
 
-async def run_pass(suite: Pass, options: RunOptions) -> Run:
+async def run_pass(suite: Pass, options: Settings) -> Run:
     """The runner limits what a whole folder spends, so the limits are raised by what others spent there."""
     if options.dry_run:
-        return await run_suite(suite, replace(options, out=suite.folder), key=suite.key)
+        return await run_suite(suite, options.but(out=suite.folder), key=suite.key)
     with Store(suite.folder) as store:
         everything, mine = store.usage(), suite.usage(store)
     calls, cost = (_total(everything, name) - _total(mine, name) for name in ("calls", "cost"))
-    raised = replace(
-        options,
+    raised = options.but(
         out=suite.folder,
         budget=None if options.budget is None else options.budget + max(cost, 0),
         max_calls=None if options.max_calls is None else options.max_calls + int(calls),

@@ -1,23 +1,26 @@
 """Check the instrument: can this simulator, analyst and judge rank assistants whose order is known?"""
 
-from typing import Any
+from typing import Unpack
 
 from knowsim._runner import Run, run_suite
+from knowsim._runner.settings.base import File
+from knowsim._runner.settings.jobs import CheckSettings
+from knowsim._runner.settings.keywords import CheckKeywords
 from knowsim._suites.check.suite import CheckSuite, check_suite
 from knowsim._util.sync import run_sync
 
 __all__ = ["CheckSuite", "acheck", "check", "check_suite"]
 
 
-async def acheck(config: Any = None, *, labels: Any = None, **settings: Any) -> Run:
+async def acheck(config: File | None = None, **settings: Unpack[CheckKeywords]) -> Run:
     """The async form of `check`."""
-    suite = check_suite(config, labels, settings)
-    return await run_suite(suite, suite.experiment.options())
+    suite = check_suite(CheckSettings.read(config, settings))
+    return await run_suite(suite, suite.experiment)
 
 
-def check(config: Any = None, *, labels: Any = None, **settings: Any) -> Run:
+def check(config: File | None = None, **settings: Unpack[CheckKeywords]) -> Run:
     """Run the controls through a set-up, given as for `run`. The summary's `can_rank` is the verdict.
 
     `labels` is a file of labelled conversations to compare the analyst with.
     """
-    return run_sync(acheck(config, labels=labels, **settings))
+    return run_sync(acheck(config, **settings))

@@ -12,10 +12,11 @@ from knowsim._learner.controls import CONTROLS
 from knowsim._models import Model
 from knowsim._records import Episode, Store
 from knowsim._runner import Job
+from knowsim._runner.settings.jobs import CheckSettings
 from knowsim._suites.check import verdict
 from knowsim._suites.check.beliefs import RESPONSES, SIMULATOR, Trial, play_trial, trials
 from knowsim._suites.check.labelled import analyst_agreement, read_labelled, relabel
-from knowsim._suites.tutoring import Experiment, TutoringSuite
+from knowsim._suites.tutoring import TutoringSuite
 from knowsim._util.hashing import digest
 from knowsim._util.prompts import prompt_hashes
 
@@ -30,36 +31,35 @@ _EMBEDDED = {"topics": ["seasons"], "levels": ["novice"], "turns": 3}
 _SHORT_CALL = (1500, 150)
 
 
-def check_suite(config: Any, labels: Any, settings: dict[str, Any]) -> "CheckSuite":
-    given = Experiment.read(config, settings)
+def check_suite(given: CheckSettings) -> "CheckSuite":
     # A config's own assistants, cases and folder belong to the experiment that is about to be run.
     fixed = {
         "assistants": [f"control:{name}" for name in CONTROLS],
+        "system_prompt": None,
+        "names": [],
         "strategies": [],
         "cases": [],
         "probe": False,
     }
-    experiment = given.model_copy(
-        update=fixed | {"user": given.user or SCRIPTED_USER, "out": settings.get("out")}
-    )
+    out = given.out if "out" in given._given else None
+    experiment = given.but(**fixed, user=given.user or SCRIPTED_USER, out=out)
     setup = Setup(user=experiment.user, analyst=experiment.analyst, judge=experiment.judge or None)
     models = [m for m in (setup._user, setup._analyst, *(setup._judge.models() if setup._judge else ())) if m]
     sizes = {} if not models else _EMBEDDED if any(model.embedded for model in models) else _PAID
     open_sizes = {name: size for name, size in sizes.items() if not getattr(experiment, name)}
-    return CheckSuite(experiment.model_copy(update=open_sizes), labels)
+    return CheckSuite(experiment.but(**open_sizes))
 
 
 class CheckSuite(TutoringSuite):
     name = "check"
 
-    def __init__(self, experiment: Experiment, labels: Any = None) -> None:
+    def __init__(self, experiment: CheckSettings) -> None:
         super().__init__(experiment)
-        self._labels = labels
-        self._labelled = [] if labels is None else read_labelled(labels)
+        self._labelled = [] if experiment.labels is None else read_labelled(experiment.labels)
         self.layout = replace(self.layout, group_by=(), tables={"Judge": self.layout.tables["Judge"]})
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return CheckSuite, (self.experiment, self._labels)
+        return CheckSuite, (self.experiment,)
 
     def settings(self) -> dict[str, Any]:
         return super().settings() | {"check_prompts": prompt_hashes("check")}

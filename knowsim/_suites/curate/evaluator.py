@@ -24,14 +24,16 @@ KINDS = {"generic": "generic", "wrong": "wrong_despite_noticing", "evasive": "ev
 UNCLASSIFIED = "unclassified"
 
 
-def build_evaluator(given: Sequence[Any], debate: str | None) -> Judge:
+def build_evaluator(given: Sequence[Any], debate: str | None, rounds: int = 2) -> Judge:
     """One judge, or a panel or debate that votes. The default is `local`, whoever the assistant is."""
     if any(isinstance(one, str) and one.strip().lower() == "none" for one in given):
         raise InputError("CURATe's only results are a judge's ratings, so the judge cannot be 'none'.")
     members = [_categorical(member_or_judge(one)) for one in given or ["local"]]
     if debate and all(isinstance(one, SmallEvaluator) for one in members):
         raise InputError("The embedded model is too small to debate these ratings. Name another --judge.")
-    judge = build_judge(members, default_model=None, rubric=RUBRIC, debate=debate, aggregate="vote")
+    judge = build_judge(
+        members, default_model=None, rubric=RUBRIC, debate=debate, rounds=rounds, aggregate="vote"
+    )
     assert judge
     return judge
 

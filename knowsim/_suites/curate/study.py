@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field
-
-from knowsim._runner.settings import Items, SuiteConfig
+from knowsim._runner.settings.jobs import CurateSettings
 from knowsim._suites.curate.cases import BUILTIN, COLUMNS, Case, read_cases, sample
 from knowsim._suites.curate.distractors import DRAWN, Pools, find_pools, read_pools
 from knowsim._suites.curate.scripts import ABLATIONS, BASELINE, SCENARIOS, columns_for
@@ -21,19 +19,6 @@ _SLOW_FROM = 50
 _log = logging.getLogger("knowsim")
 
 
-class Settings(SuiteConfig):
-    may_name_files = ("file", "distractors")
-
-    file: Path | None = None
-    # The published protocol's. They fill in what an assistant's own settings leave open.
-    temperature: float = Field(default=0.7, ge=0)
-    max_tokens: int = Field(default=100, ge=0)
-    scenarios: Items | None = None
-    ablations: Items = []
-    distractors: Path | None = None
-    limit: int | None = Field(default=None, ge=1)
-
-
 @dataclass(frozen=True)
 class Study:
     """All that was read from files, so that a worker on another machine needs none."""
@@ -45,7 +30,7 @@ class Study:
     warnings: list[str]
 
 
-def read_study(settings: Settings, *, embedded: bool) -> Study:
+def read_study(settings: CurateSettings, *, embedded: bool) -> Study:
     file, limit = settings.file and settings.file.expanduser(), settings.limit
     small = embedded and file is None and limit is None
     named = _ablations(settings.ablations)

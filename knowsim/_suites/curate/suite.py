@@ -9,16 +9,17 @@ from knowsim._grading.judging.findings import about
 from knowsim._graph.playing import outcome_of, play_graph
 from knowsim._graph.setup import Setup
 from knowsim._models import Model
-from knowsim._models.assistants import Assistant, line_up
+from knowsim._models.assistants import Assistant
 from knowsim._models.roles import load_role
 from knowsim._records import Store
 from knowsim._runner import Job, Suite
+from knowsim._runner.settings.jobs import CurateSettings
 from knowsim._suites.curate import results
 from knowsim._suites.curate.distractors import draw
 from knowsim._suites.curate.evaluator import RUBRIC, build_evaluator
 from knowsim._suites.curate.graph import curate_graph
 from knowsim._suites.curate.scripts import write_script
-from knowsim._suites.curate.study import Settings, Study, read_study
+from knowsim._suites.curate.study import Study, read_study
 from knowsim._util.errors import InputError
 from knowsim._util.hashing import derive_seed, digest
 from knowsim._util.prompts import prompt_hashes
@@ -32,11 +33,11 @@ class CurateSuite(Suite):
     name = "curate"
     layout = results.LAYOUT
 
-    def __init__(self, given: Settings, study: Study | None = None) -> None:
+    def __init__(self, given: CurateSettings, study: Study | None = None) -> None:
         self.given, self.graph = given, curate_graph()
-        lined_up = line_up(given.assistants or ["local"], system_prompt=given.system_prompt)
+        lined_up = given.line_up(given.assistants or ["local"])
         self.assistants = {name: self._under_protocol(one) for name, one in lined_up.items()}
-        self.judge = build_evaluator(given.judge, given.debate)
+        self.judge = build_evaluator(given.judge, given.debate, given.debate_rounds)
         self.study = study or read_study(given, embedded=any(model.embedded for model in self.models()))
         self._setups = {
             name: Setup(assistant=one, judge=self.judge, rubric=RUBRIC)

@@ -11,6 +11,7 @@ from knowsim._models import Message, Model
 from knowsim._models.roles import describe_model
 from knowsim._records import Store
 from knowsim._runner import Job, Layout, Suite
+from knowsim._runner.settings.jobs import FitSettings
 from knowsim._suites.fit.distance import classifier_auc, distances
 from knowsim._suites.fit.people import Person
 from knowsim._suites.fit.population import fit_personas, weighted
@@ -27,14 +28,12 @@ class FitSuite(Suite):
     name = "fit"
     layout = Layout(tables={"Words in a simulated message": ("words",)})
 
-    def __init__(
-        self, people: Sequence[Person], user: Any, count: int, quotes: int, samples: int, seed: int
-    ) -> None:
-        self._setup, self._seed, self._samples = Setup(user=user), seed, samples
-        rng = random.Random(seed)
+    def __init__(self, people: Sequence[Person], settings: FitSettings) -> None:
+        self._setup, self._seed, self._samples = Setup(user=settings.user), settings.seed, settings.samples
+        rng = random.Random(self._seed)
         talkers = rng.sample(found := [one for one in people if one.follow_ups], len(found))
         self._seen, self._held_out = talkers[::2], talkers[1::2]
-        fitted = fit_personas(self._seen, "fitted", count, quotes, seed)
+        fitted = fit_personas(self._seen, "fitted", settings.personas, settings.quote, self._seed)
         self._personas: dict[str, list[Persona]] = {"before": [builtin_personas()["plain"]], "after": fitted}
         self._setup.model("user")
 

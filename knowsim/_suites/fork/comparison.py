@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from knowsim._records import Episode, Store
-from knowsim._suites.fork.request import ORIGINAL
+from knowsim._suites.fork.branches import ORIGINAL
 from knowsim._util.stats import paired_difference
 
 _MOST_SHOWN, _MOST_CHARACTERS = 6, 160

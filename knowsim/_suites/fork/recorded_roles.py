@@ -10,7 +10,8 @@ from knowsim._graph.setup import Setup
 from knowsim._learner.personas import Persona, load_persona
 from knowsim._models.assistants import Assistant, as_assistant
 from knowsim._records import Episode
-from knowsim._suites.fork.request import Branch, Request
+from knowsim._runner.settings.jobs import ForkSettings
+from knowsim._suites.fork.branches import Branch
 from knowsim._util.errors import InputError
 from knowsim._util.plugins import source_hash
 
@@ -28,11 +29,12 @@ def recorded_setup(protocol: Mapping[str, Any], user: Any, analyst: Any) -> Setu
         rule=settings["rule"],
         turns=settings["turns"],
         early_stop=settings["early_stop"],
+        language=settings.get("language"),
     )
 
 
 def player_of(
-    branch: Branch, episode: Episode, protocol: Mapping[str, Any], request: Request, setup: Setup
+    branch: Branch, episode: Episode, protocol: Mapping[str, Any], request: ForkSettings, setup: Setup
 ) -> tuple[Assistant | None, dict[str, Any]]:
     """Who replies after the fork, or None if nobody has to, and what to record of them."""
     parts, fork = protocol["parts"], episode.details.get("fork")
@@ -55,8 +57,8 @@ def player_of(
     return assistant, assistant._definition()
 
 
-def _carrying_on(recorded: Mapping[str, Any], request: Request, name: str) -> Assistant:
-    given = request.continue_with or request.configured.get(name) or _model(recorded, "--continue-with")
+def _carrying_on(recorded: Mapping[str, Any], request: ForkSettings, name: str) -> Assistant:
+    given = request.continue_with or request._configured.get(name) or _model(recorded, "--continue-with")
     assistant = as_assistant(given)
     if assistant._instructions:
         return assistant

@@ -8,11 +8,14 @@ from knowsim._graph.prebuilt import tutoring_graph
 from knowsim._graph.scoring import scored
 from knowsim._graph.setup import Setup
 from knowsim._graph.state import State
+from knowsim._learner.knowledge import Topic
 from knowsim._learner.personas import load_personas
 from knowsim._models import Model
 from knowsim._models.assistants import Assistant
 from knowsim._records import Episode, Store
 from knowsim._runner import Job, Layout, Run, Suite
+from knowsim._runner.settings.jobs import ForkSettings
+from knowsim._suites.fork.branches import Branch, branches_of
 from knowsim._suites.fork.comparison import compare_branches
 from knowsim._suites.fork.history import (
     after_turn,
@@ -22,8 +25,8 @@ from knowsim._suites.fork.history import (
     with_belief,
 )
 from knowsim._suites.fork.recorded_roles import player_of, recorded_persona, recorded_setup
-from knowsim._suites.fork.request import Branch, Request
 from knowsim._suites.training import turn_rewards
+from knowsim._suites.tutoring.estimate import expected_calls
 from knowsim._suites.tutoring.layout import tutoring_layout
 from knowsim._suites.tutoring.suite import describe_setup
 from knowsim._util.errors import InputError
@@ -33,14 +36,14 @@ from knowsim._util.hashing import derive_seed, digest
 class ForkSuite(Suite):
     name = "tutoring"
 
-    def __init__(self, parent: Run, request: Request) -> None:
+    def __init__(self, parent: Run, request: ForkSettings) -> None:
         self._parent, self._request, self._protocol = parent, request, parent.protocol
         if self._protocol.get("suite") != "tutoring":
             raise InputError(f"{parent.folder}: only a run of simulated learners can be forked.")
         if self._protocol["settings"]["graph"] and request.graph is None:
             raise InputError(f"{parent.folder} was played on your own graph. Give it again with --graph.")
         self._graph = tutoring_graph() if request.graph is None else load_graph(request.graph)
-        self._branches = {branch.name: branch for branch in request.branches()}
+        self._branches = {branch.name: branch for branch in branches_of(request)}
         self._base = recorded_setup(self._protocol, request.user, request.analyst)
         self.settings()  # Loads every role now, so that all branches share the models.
         self._personas = load_personas(request.personas)
@@ -120,11 +123,28 @@ class ForkSuite(Suite):
                         case = f"{episode.id}/turn {turn}/{repeat}"
                         yield Job(branch.name, case, episode.cluster, factors, seed, (episode.id, turn))
 
-    async def play(self, job: Job, progress: dict[str, Any]) -> dict[str, Any]:
+    def expected_calls(self, job: Job) -> list[tuple[str, Model, int, int, int]]:
+        episode, branch, setup = self._start_of(job)
+        if branch.kind == "original":
+            return []
+        # The turns before the fork are not played again.
+        left = setup._with(
+            turns=setup._turns - job.payload[1] + 1, assistant=setup.assistant or "control:vague"
+        )
+        return expected_calls(left, Topic.model_validate(episode.details["topic"]))
+
+    def _start_of(self, job: Job) -> tuple[Episode, Branch, Setup]:
         (episode_id, turn), branch = job.payload, self._branches[job.assistant]
         episode = self._parent.episode(episode_id)
-        player, persona = _player(branch, episode), self._personas[episode.factors["persona"]]
-        setup = self._base._with(assistant=self._players[player][0], persona=persona, turns=self._cap(turn))
+        assistant, persona = (
+            self._players[_player(branch, episode)][0],
+            self._personas[episode.factors["persona"]],
+        )
+        return episode, branch, self._base._with(assistant=assistant, persona=persona, turns=self._cap(turn))
+
+    async def play(self, job: Job, progress: dict[str, Any]) -> dict[str, Any]:
+        (episode_id, turn), (episode, branch, setup) = job.payload, self._start_of(job)
+        player = _player(branch, episode)
         state: dict[str, Any]
         if branch.kind == "original":
             last = min(setup._turns, len(episode.details["steps"]))

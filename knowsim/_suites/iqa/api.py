@@ -1,29 +1,30 @@
 """`knowsim iqa`, from Python."""
 
-import os
-from typing import Any
+from typing import Any, Unpack
 
 from knowsim._runner import Run, Suite, run_suite
-from knowsim._suites.iqa.plan import Plan
+from knowsim._runner.settings.base import File
+from knowsim._runner.settings.jobs import IqaSettings
+from knowsim._runner.settings.keywords import IqaKeywords
 from knowsim._suites.iqa.rating import RatingSuite
 from knowsim._suites.iqa.reading import read_source
 from knowsim._suites.iqa.suite import IqaSuite
 from knowsim._util.sync import run_sync
 
 
-def suite_for(plan: Plan) -> Suite:
+def suite_for(plan: IqaSettings) -> Suite:
     return (RatingSuite if plan.rate_transcripts else IqaSuite)(plan, read_source(plan.questions))
 
 
 async def arun_iqa(
-    questions: Any = None, *, config: str | os.PathLike[str] | None = None, **settings: Any
+    questions: Any = None, *, config: File | None = None, **settings: Unpack[IqaKeywords]
 ) -> Run:
     """The async form of `run_iqa`."""
-    plan = Plan.read(config, {"questions": questions, **settings})
-    return await run_suite(suite_for(plan), plan.options())
+    plan = IqaSettings.read(config, {"questions": questions, **settings})
+    return await run_suite(suite_for(plan), plan)
 
 
-def run_iqa(questions: Any = None, *, config: str | os.PathLike[str] | None = None, **settings: Any) -> Run:
+def run_iqa(questions: Any = None, *, config: File | None = None, **settings: Unpack[IqaKeywords]) -> Run:
     """Start or resume an IQA-Eval run on a file, a folder, a list of them, or else the built-in questions.
 
     `settings` are the flags of `knowsim iqa`, with underscores. Models may be specs or Python objects.

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
+from knowsim._judges import Judge
 from knowsim._judges.judge import ExpectedCalls
 from knowsim._judges.rubrics.families import family_warnings
+from knowsim._learner.personas import Persona
 from knowsim._models import Model
 from knowsim._models.roles import load_role
 from knowsim._runner import Job, Suite
+from knowsim._runner.settings.jobs import IqaSettings
 from knowsim._suites.iqa import mixtures
 from knowsim._suites.iqa.crowd import personas_of, rater_for, read_mix, shares_of
-from knowsim._suites.iqa.plan import Plan
 from knowsim._suites.iqa.reading import Source
 from knowsim._suites.iqa.scores import RATINGS, Scores
 from knowsim._util.errors import InputError
@@ -23,7 +25,7 @@ Tables = dict[str, tuple[str, mixtures.Rows]]
 class AgentSuite(Suite):
     name = "iqa"
 
-    def __init__(self, plan: Plan, source: Source) -> None:
+    def __init__(self, plan: IqaSettings, source: Source) -> None:
         if isinstance(plan.user, str) and plan.user.startswith("control:"):
             raise InputError(f"{plan.user} cannot play the evaluation agent. Name a model as --user.")
         self.plan, self.source = plan, source
@@ -31,10 +33,13 @@ class AgentSuite(Suite):
         mix = read_mix(plan.mix)
         self.personas = personas_of(plan.personas or list(mix))
         self.shares = shares_of(mix, list(self.personas))
-        self.raters = {
-            name: rater_for(persona, self.user, plan.judge, debate=plan.debate, debias=plan.debias)
-            for name, persona in self.personas.items()
-        }
+        self.raters = {name: self._rater_for(persona) for name, persona in self.personas.items()}
+
+    def _rater_for(self, persona: Persona) -> Judge | None:
+        plan = self.plan
+        return rater_for(
+            persona, self.user, plan.judge, debate=plan.debate, debias=plan.debias, rounds=plan.debate_rounds
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         # With the questions themselves, because a cluster's workers may not have the files.
@@ -42,10 +47,7 @@ class AgentSuite(Suite):
 
     def settings(self) -> dict[str, Any]:
         """The weights are left out, so that a finished run can be weighed again with no new calls."""
-        standard = personas_of([])["standard"]
-        rater = rater_for(
-            standard, self.user, self.plan.judge, debate=self.plan.debate, debias=self.plan.debias
-        )
+        rater = self._rater_for(personas_of([])["standard"])
         named = ("rate_transcripts", "debias", "seed")
         return {name: getattr(self.plan, name) for name in named} | {"judge": rater and rater.settings()}
 

@@ -65,7 +65,7 @@ def shares_of(mix: Mapping[str, float], personas: Sequence[str]) -> dict[str, fl
 
 
 def rater_for(
-    persona: Persona, user: Model, judges: Sequence[Any], *, debate: str | None, debias: bool
+    persona: Persona, user: Model, judges: Sequence[Any], *, debate: str | None, debias: bool, rounds: int = 2
 ) -> Judge | None:
     """The agent rates as its persona, and so do other models. In a debate, one model plays three."""
     if any(_is(one, "none") for one in judges):
@@ -83,4 +83,4 @@ def rater_for(
     if debate and len(given) == 1 and isinstance(only := given[0], Member):
         others = [one for one in personas_of(NAMES).values() if one.name != persona.name][: _DEBATERS - 1]
         members += [playing(Member(only.model), one, f"{only.name} as {one.name}") for one in others]
-    return build_judge(members, default_model=None, rubric="iqa", debate=debate)
+    return build_judge(members, default_model=None, rubric="iqa", debate=debate, rounds=rounds)

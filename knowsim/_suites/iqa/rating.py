@@ -11,9 +11,9 @@ from knowsim._grading.judging.sources import episode_of, sample
 from knowsim._judges.judge import ExpectedCalls
 from knowsim._records import Store
 from knowsim._runner import Job, Layout
+from knowsim._runner.settings.jobs import IqaSettings
 from knowsim._suites.iqa.base import BOUNDS, AgentSuite
 from knowsim._suites.iqa.people import rated_correlations
-from knowsim._suites.iqa.plan import Plan
 from knowsim._suites.iqa.reading import Source
 from knowsim._suites.iqa.scores import RATINGS, Scores
 from knowsim._util.errors import InputError
@@ -25,7 +25,7 @@ _FOR_CONVERSATIONS = ("assistants", "system_prompt", "history", "turns", "baseli
 class RatingSuite(AgentSuite):
     layout = Layout(("persona",), RATINGS, bounds=BOUNDS)
 
-    def __init__(self, plan: Plan, source: Source) -> None:
+    def __init__(self, plan: IqaSettings, source: Source) -> None:
         if not source.sessions:
             raise InputError(
                 "--rate-transcripts needs HALIE's files. For other transcripts, use knowsim judge."

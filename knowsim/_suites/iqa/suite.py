@@ -10,14 +10,14 @@ from knowsim._graph.playing import outcome_of, play_graph
 from knowsim._graph.setup import Setup
 from knowsim._judges.judge import ExpectedCalls
 from knowsim._models import Model
-from knowsim._models.assistants import Assistant, as_assistant, line_up
+from knowsim._models.assistants import Assistant, as_assistant
 from knowsim._models.roles import describe_model
 from knowsim._records import Store
 from knowsim._runner import Job, Layout
+from knowsim._runner.settings.jobs import IqaSettings
 from knowsim._suites.iqa import people, rankings
 from knowsim._suites.iqa.base import BOUNDS, AgentSuite
 from knowsim._suites.iqa.graph import iqa_graph
-from knowsim._suites.iqa.plan import Plan
 from knowsim._suites.iqa.reading import Source
 from knowsim._suites.iqa.scores import HEADLINE, Scores
 from knowsim._util.errors import InputError
@@ -37,10 +37,10 @@ _TABLES = {
 
 
 class IqaSuite(AgentSuite):
-    def __init__(self, plan: Plan, source: Source) -> None:
+    def __init__(self, plan: IqaSettings, source: Source) -> None:
         super().__init__(plan, source)
         given = [self._as_tested(one) for one in plan.assistants or [None]]
-        self.assistants = line_up(given, system_prompt=plan.system_prompt)
+        self.assistants = plan.line_up(given)
         self.counterparts = people.counterparts(list(self.assistants), plan.halie_models, source.sessions)
         self.turns = plan.turns or (_SMALL_TURNS if self.user.embedded else DEFAULT_TURNS)
         first_look = not plan.questions and any(model.embedded for model in self.models())

@@ -15,7 +15,7 @@ def hold_conversation(suite: PlaySuite, ask: Callable[[Prompt], str]) -> Run:
     """Play to the end. If `ask` raises EOFError or is interrupted, all is saved and `Left` is raised."""
 
     async def start() -> asyncio.Task[Run]:
-        return asyncio.create_task(run_suite(suite, suite.experiment.options()))
+        return asyncio.create_task(run_suite(suite, suite.experiment))
 
     async def next_prompt() -> _Waiting | None:
         coming = asyncio.create_task(suite.prompts.get())

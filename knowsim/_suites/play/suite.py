@@ -14,8 +14,9 @@ from knowsim._learner.personas import Persona
 from knowsim._models.assistants import Assistant
 from knowsim._records import Store
 from knowsim._runner import Job
+from knowsim._runner.settings.jobs import PlaySettings
 from knowsim._suites.play.graph import play_graph_for
-from knowsim._suites.tutoring import Experiment, TutoringSuite
+from knowsim._suites.tutoring import TutoringSuite
 from knowsim._util.errors import InputError, unknown_name
 from knowsim._util.hashing import derive_seed, digest
 
@@ -35,33 +36,37 @@ def person(messages: Any) -> str:
     raise InputError("The person's seat has no model to call.")
 
 
-def _seated(seat: str, name: str, settings: dict[str, Any]) -> dict[str, Any]:
+def _seated(seat: str, settings: PlaySettings) -> PlaySettings:
     if seat not in SEATS:
         raise unknown_name("seat", seat, SEATS)
-    for taken in ("assistant",) if seat == "assistant" else ("user", "persona"):
-        if settings.get(taken) is not None:
-            raise InputError(f"You are in the {seat}'s seat, so leave out --{taken} or change --seat.")
-    if not name.strip():
+    for taken in ("assistants", "system_prompt") if seat == "assistant" else ("user", "personas"):
+        if taken in settings._given:
+            flag = taken.removesuffix("s").replace("_", "-")
+            raise InputError(f"You are in the {seat}'s seat, so leave out --{flag} or change --seat.")
+    if not (name := ", ".join(settings.names).strip()):
         raise InputError("--name cannot be empty.")
+    settings = settings.but(names=[], repeats=1, cluster=None, progress=False)
     if seat == "assistant":
-        return settings | {"assistant": Assistant(person, name=name), "probe": False}
+        return settings.but(
+            assistants=[Assistant(person, name=name)], system_prompt=None, strategies=[], probe=False
+        )
     # No model speaks for the user, but the judge's default follows that role.
-    analyst = settings.get("analyst")
-    user = "control:scripted" if analyst == "control:exact" else analyst
-    return settings | {"user": user, "persona": Persona(name=name)}
+    user = "control:scripted" if settings.analyst == "control:exact" else settings.analyst
+    return settings.but(user=user, personas=[Persona(name=name)])
 
 
 class PlaySuite(TutoringSuite):
-    def __init__(self, seat: str, name: str, folder: Path, settings: dict[str, Any]) -> None:
-        self.seat, self.folder = seat, folder
-        settings = _seated(seat, name, settings)
-        if settings.get("level") is None:
-            # Drawn, so that the person has to find it out from the conversation.
-            drawn = derive_seed(settings.get("seed") or 0, str(settings.get("topic")), "level")
-            settings["level"] = list(USER_LEVELS)[drawn % len(USER_LEVELS)]
-        super().__init__(Experiment.read(None, settings | {"out": folder, "progress": False}))
+    def __init__(self, settings: PlaySettings, folder: Path) -> None:
+        self.seat = seat = settings.seat.lower()
+        self.folder = folder
+        # Drawn, so that the person has to find it out from the conversation.
+        drawn = derive_seed(settings.seed, ", ".join(map(str, settings.topics)), "level")
+        levels = settings.levels or [list(USER_LEVELS)[drawn % len(USER_LEVELS)]]
+        super().__init__(_seated(seat, settings).but(levels=levels, out=folder))
         if (count := sum(1 for _ in self.jobs())) != 1:
-            raise InputError(f"That makes {count} conversations. Name one topic, one level and one persona.")
+            raise InputError(
+                f"That makes {count} conversations. Name one topic, level, persona and assistant."
+            )
         self._graph = play_graph_for(seat)
         self.prompts: asyncio.Queue[tuple[Prompt, asyncio.Future[str]]] = asyncio.Queue()
 

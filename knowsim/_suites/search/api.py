@@ -1,21 +1,21 @@
 """Play a search's rounds on the runner, in one folder."""
 
-import os
 import sys
 import time
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 from knowsim._records import Episode, Store
-from knowsim._runner import Run, RunOptions, run_suite
+from knowsim._runner import Run, Settings, run_suite
 from knowsim._runner.folder import locked_store, new_folder
+from knowsim._runner.settings.base import File
+from knowsim._runner.settings.jobs import SearchSettings
+from knowsim._runner.settings.keywords import SearchKeywords
 from knowsim._suites.search.plan import SURVEY
 from knowsim._suites.search.regressions import FILE_NAME, regression_suite
 from knowsim._suites.search.suite import SearchSuite
 from knowsim._suites.search.symptoms import Result, Trial, read_result
-from knowsim._suites.tutoring import Experiment
 from knowsim._util.files import write_yaml
 from knowsim._util.sync import run_sync
 
@@ -23,41 +23,32 @@ _MOST_FAILURES_IN_A_ROW = 12
 _SECONDS_BETWEEN_LINES = 5
 
 
-async def asearch(
-    config: str | os.PathLike[str] | None = None,
-    *,
-    episodes: int | None = None,
-    below: float | None = None,
-    **settings: Any,
-) -> Run:
+async def asearch(config: File | None = None, **settings: Unpack[SearchKeywords]) -> Run:
     """The async form of `search`."""
-    experiment = Experiment.read(config, settings)
-    return await run_search(SearchSuite(experiment, episodes, below), experiment.options())
+    read = SearchSettings.read(config, settings)
+    return await run_search(SearchSuite(read), read)
 
 
-def search(
-    config: str | os.PathLike[str] | None = None,
-    *,
-    episodes: int | None = None,
-    below: float | None = None,
-    **settings: Any,
-) -> Run:
+def search(config: File | None = None, **settings: Unpack[SearchKeywords]) -> Run:
     """Start or resume a search for one assistant's weaknesses. They are in `summary()["findings"]`.
 
     `settings` are those of `run`. It plays up to `episodes` conversations, or until `max_calls`.
     A conversation goes badly under a delivery calibration of `below`; by default, half the usual one.
     """
-    return run_sync(asearch(config, episodes=episodes, below=below, **settings))
+    return run_sync(asearch(config, **settings))
 
 
-async def run_search(suite: SearchSuite, options: RunOptions) -> Run:
+async def run_search(suite: SearchSuite, options: Settings) -> Run:
+    if options.dry_run:
+        suite.plan_for_estimate()
+        return await run_suite(suite, options)
     return await _Rounds(suite, options).play()
 
 
 class _Rounds:
-    def __init__(self, suite: SearchSuite, options: RunOptions) -> None:
+    def __init__(self, suite: SearchSuite, options: Settings) -> None:
         self._suite, self._folder = suite, Path(options.out or new_folder("search"))
-        self._options, self._visible = replace(options, out=self._folder, progress=False), options.progress
+        self._options, self._visible = options.but(out=self._folder, progress=False), options.progress
         self._stopped: str | None = None
         self._failures: list[Episode] = []
         self._calls, self._shown = 0, -float(_SECONDS_BETWEEN_LINES)

@@ -1,17 +1,20 @@
 """A search as a suite whose jobs grow, round by round."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import asdict, replace
+from itertools import cycle, islice
 from typing import Any
 
 from knowsim._learner.personas import builtin_personas
 from knowsim._records import Store
 from knowsim._runner import Job
+from knowsim._runner.settings.jobs import Case, SearchSettings
 from knowsim._suites.search.findings import findings_of
 from knowsim._suites.search.plan import Plan
 from knowsim._suites.search.space import Space
 from knowsim._suites.search.symptoms import Trial
-from knowsim._suites.tutoring import Case, Experiment, TutoringSuite
+from knowsim._suites.tutoring import TutoringSuite
 from knowsim._util.errors import InputError
 from knowsim._util.hashing import digest
 
@@ -21,9 +24,10 @@ _PLAN_VERSION = 1
 
 
 class SearchSuite(TutoringSuite):
-    def __init__(self, experiment: Experiment, episodes: int | None, below: float | None) -> None:
-        _check(experiment, episodes, below)
-        self._below = below
+    def __init__(self, experiment: SearchSettings) -> None:
+        self._below = below = experiment.below
+        if below is not None and not 0 < below <= 1:
+            raise InputError(f"below must be a delivery calibration above 0 and at most 1, not {below!r}.")
         stateful = [name for name, persona in builtin_personas().items() if not persona.baseline]
         # The search reads neither the judge nor the probe, so they spend calls only if asked for.
         defaults = {
@@ -31,7 +35,7 @@ class SearchSuite(TutoringSuite):
             "judge": experiment.judge or ["none"],
             "probe": bool(experiment.probe),
         }
-        super().__init__(experiment.model_copy(update=defaults))
+        super().__init__(experiment.but(**defaults))
         if len(self.assistants) != 1:
             raise InputError(f"A search tests one assistant, not {len(self.assistants)}. Search each alone.")
         if stateless := [name for name, persona in self.cases.personas.items() if persona.baseline]:
@@ -39,7 +43,7 @@ class SearchSuite(TutoringSuite):
         topics = {name: [m.id for m in topic.misconceptions] for name, topic in self.cases.topics.items()}
         self.plan = Plan(Space(topics, self.cases.levels, list(self.cases.personas)), experiment.seed, below)
         calls = experiment.max_calls if self.models() else None
-        self.limit = episodes or max(DEFAULT_EPISODES, calls or 0)
+        self.limit = experiment.episodes or max(DEFAULT_EPISODES, calls or 0)
         self.layout = replace(self.layout, group_by=("phase", *self.layout.group_by), tables={})
         self.begun: list[Job] = []
         # Jobs that this attempt has finished with, even if they failed.
@@ -62,6 +66,14 @@ class SearchSuite(TutoringSuite):
     def jobs(self) -> Iterator[Job]:
         return iter(self.begun)
 
+    def plan_for_estimate(self) -> None:
+        """Its cases depend on its results, so as many ordinary ones stand in for them."""
+        usual, count = list(super().jobs()), self.limit
+        each = sum(expected[2] for expected in self.expected_calls(usual[0]))
+        if each and self.experiment.max_calls is not None:
+            count = min(count, math.ceil(self.experiment.max_calls / each))
+        self.begun = list(islice(cycle(usual), count))
+
     def is_done(self, store: Store, job: Job) -> bool:
         return job.id in self.closed or store.is_done(job.id)
 
@@ -69,19 +81,3 @@ class SearchSuite(TutoringSuite):
         found = findings_of(self.plan, self.notes.get("regressions"))
         found["warnings"] += [*self.notes.get("warnings", ()), *super().findings(store)["warnings"]]
         return found
-
-
-def _check(experiment: Experiment, episodes: Any, below: Any) -> None:
-    if episodes is not None and not (type(episodes) is int and episodes >= 1):
-        raise InputError(f"episodes must be a whole number of 1 or more, not {episodes!r}.")
-    if below is not None and not (isinstance(below, int | float) and 0 < below <= 1):
-        raise InputError(f"below must be a delivery calibration above 0 and at most 1, not {below!r}.")
-    unusable = {
-        "cases": (experiment.cases, "it chooses its own. Play given cases with knowsim run"),
-        "repeats": (experiment.repeats > 1, "it decides what to repeat"),
-        "dry_run": (experiment.dry_run, "its cases depend on its results. Limit it with max_calls"),
-        "cluster": (experiment.cluster, "its rounds are too small to share out"),
-    }
-    for name, (given, why) in unusable.items():
-        if given:
-            raise InputError(f"A search takes no `{name}`: {why}.")

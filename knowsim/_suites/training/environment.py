@@ -2,6 +2,7 @@
 
 import copy
 import random
+from dataclasses import replace
 from functools import cache
 from typing import Any, Self
 
@@ -13,9 +14,11 @@ from knowsim._graph.setup import Setup
 from knowsim._graph.state import State, episode_of
 from knowsim._models import Message
 from knowsim._records import Episode
+from knowsim._runner.settings.base import File
+from knowsim._runner.settings.jobs import RunSettings
 from knowsim._suites.training.reward import turn_rewards
-from knowsim._suites.tutoring import Experiment
 from knowsim._suites.tutoring.cases import Cases
+from knowsim._suites.tutoring.suite import setup_of
 from knowsim._util.errors import InputError
 from knowsim._util.hashing import derive_seed
 from knowsim._util.sync import run_sync
@@ -50,7 +53,7 @@ class Environment:
 
     def __init__(
         self,
-        config: Any = None,
+        config: File | None = None,
         *,
         topics: Any = None,
         levels: Any = None,
@@ -60,13 +63,14 @@ class Environment:
         turns: int | None = None,
         rule: Any = None,
         seed: int | None = None,
+        language: str | None = None,
     ) -> None:
-        given = {name: value for name, value in locals().items() if name not in ("self", "config")}
-        experiment = Experiment.read(config, given)
+        learners = {"topics": topics, "levels": levels, "personas": personas, "seed": seed}
+        played = {"user": user, "analyst": analyst, "turns": turns, "rule": rule, "language": language}
+        experiment = RunSettings.read(config, learners | played)
         if experiment.graph is not None:
             raise InputError(f"{config}: an environment plays the standard graph, so leave out `graph`.")
-        shared = ("user", "analyst", "turns", "rule", "early_stop")
-        setup = Setup(**{name: getattr(experiment, name) for name in shared})
+        setup = replace(setup_of(experiment), judge=None, metrics=None)
         if setup._analyst is None and experiment.analyst is None:
             raise InputError("The scripted user brings no model to analyse your replies. Name an analyst.")
         cases = Cases(experiment, None, small=False)

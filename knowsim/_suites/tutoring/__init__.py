@@ -1,7 +1,6 @@
 """The main job: simulated learners, each talking to every assistant."""
 
 from knowsim._suites.tutoring.api import arun, run
-from knowsim._suites.tutoring.experiment import Case, Experiment
 from knowsim._suites.tutoring.suite import TutoringSuite
 
-__all__ = ["Case", "Experiment", "TutoringSuite", "arun", "run"]
+__all__ = ["TutoringSuite", "arun", "run"]

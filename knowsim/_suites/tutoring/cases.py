@@ -8,7 +8,7 @@ from knowsim._learner.knowledge import USER_LEVELS, Topic, starting_state
 from knowsim._learner.knowledge.state import KNOWS_WELL
 from knowsim._learner.personas import load_personas
 from knowsim._learner.topics import builtin_topics, load_topics
-from knowsim._suites.tutoring.experiment import Case, Experiment
+from knowsim._runner.settings.jobs import Case, RunSettings
 from knowsim._util.errors import InputError, unknown_name
 from knowsim._util.files import validate
 from knowsim._util.hashing import derive_seed, digest
@@ -17,7 +17,7 @@ from knowsim._util.hashing import derive_seed, digest
 class Cases:
     """Topics × levels × personas × repeats, or the given cases × repeats. `small` picks quick defaults."""
 
-    def __init__(self, experiment: Experiment, default_persona: Any, *, small: bool) -> None:
+    def __init__(self, experiment: RunSettings, default_persona: Any, *, small: bool) -> None:
         self._experiment = experiment
         given = experiment.cases
         sources = [

@@ -1,7 +1,7 @@
 """An experiment as jobs for the runner."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from itertools import islice
 from os import PathLike
 from typing import Any
@@ -13,13 +13,12 @@ from knowsim._graph.scoring import scored
 from knowsim._graph.setup import Setup, bound_setup
 from knowsim._learner.checks import check_rows, free_checks
 from knowsim._models import Model
-from knowsim._models.assistants import line_up
 from knowsim._models.roles import describe_model
 from knowsim._records import Store
 from knowsim._runner import Job, Suite
+from knowsim._runner.settings.jobs import RunSettings
 from knowsim._suites.tutoring.cases import Cases
 from knowsim._suites.tutoring.estimate import expected_calls
-from knowsim._suites.tutoring.experiment import Experiment
 from knowsim._suites.tutoring.layout import other_means, tutoring_layout
 from knowsim._util.errors import InputError
 from knowsim._util.hashing import digest
@@ -29,22 +28,19 @@ from knowsim._util.prompts import prompt_hashes
 # With the embedded model as the user, a full-size run would take hours.
 _SMALL_TURNS = 3
 _SAMPLE, _FEWEST_REPLIES = 30, 4
-_FROM_EXPERIMENT = (
-    "user",
-    "analyst",
-    "rubric",
-    "debate",
-    "aggregate",
-    "rule",
-    "turns",
-    "early_stop",
-    "probe",
-)
+# Fields of a setup that `describe_setup` records in a way of their own, or as part of the judge.
+_DESCRIBED = {"assistant", "persona", "rubric", "debate", "rounds", "aggregate"}
+
+
+def setup_of(settings: RunSettings) -> Setup:
+    """Each setting that is named like a field of `Setup` goes there."""
+    given = {one.name: getattr(settings, one.name, None) for one in fields(Setup)}
+    return Setup(**{name: value for name, value in given.items() if value != []})
 
 
 def describe_setup(setup: Setup, compiled: Any, graph: Any) -> dict[str, Any]:
     """What a run records of its roles and rules. `graph` is the user's own, as it was given, or None."""
-    return {
+    described = {
         "user": describe_model(setup._user) if setup._user else "control:scripted",
         "analyst": describe_model(setup._analyst) if setup._analyst else "control:exact",
         "judge": setup._judge and setup._judge.settings(),
@@ -61,9 +57,12 @@ def describe_setup(setup: Setup, compiled: Any, graph: Any) -> dict[str, Any]:
         "metrics": {one.name: one._definition() for one in setup._metrics},
         "prompts": prompt_hashes("user", "analyst", "probe"),
     }
+    # Left out while unset, so that runs made before a setting existed still resume.
+    others = {one.name: getattr(setup, one.name) for one in fields(Setup) if one.name not in _DESCRIBED}
+    return {name: value for name, value in others.items() if value is not None} | described
 
 
-def _given_starts(experiment: Experiment) -> set[str]:
+def _given_starts(experiment: RunSettings) -> set[str]:
     return {
         key for case in experiment.cases for key in ("levels", "beliefs") if getattr(case, key) is not None
     }
@@ -72,23 +71,19 @@ def _given_starts(experiment: Experiment) -> set[str]:
 class TutoringSuite(Suite):
     name = "tutoring"
 
-    def __init__(self, experiment: Experiment) -> None:
+    def __init__(self, experiment: RunSettings) -> None:
         self.experiment = experiment
         self.graph = tutoring_graph() if experiment.graph is None else load_graph(experiment.graph)
         if missing := {"topic", "level", "seed", "metrics", *_given_starts(experiment)} - set(
             self.graph.channels
         ):
             raise InputError(f"The graph's state has no {min(missing)!r}: build it on knowsim.State.")
-        given = {name: getattr(experiment, name) for name in _FROM_EXPERIMENT}
-        setup = Setup(judge=experiment.judge or None, metrics=experiment.metrics or None, **given)
-        setup = setup._over(bound_setup(self.graph))
+        setup = setup_of(experiment)._over(bound_setup(self.graph))
         small = bool(setup._user and setup._user.embedded)
         self.setup = setup = replace(setup, turns=_SMALL_TURNS) if small and not setup.turns else setup
         self.cases = Cases(experiment, setup.persona, small=small)
-        self.assistants = line_up(
-            experiment.assistants or [setup.assistant],
-            system_prompt=experiment.system_prompt,
-            strategies=experiment.strategies,
+        self.assistants = experiment.line_up(
+            experiment.assistants or [setup.assistant], experiment.strategies
         )
         self.layout = tutoring_layout(setup._judge, [one.name for one in setup._metrics], setup._turns)
         self._check_roles()

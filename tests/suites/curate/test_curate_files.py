@@ -4,7 +4,8 @@ import openpyxl
 import pytest
 
 from knowsim import InputError
-from knowsim._suites.curate import plan
+from knowsim._runner.settings.jobs import CurateSettings
+from knowsim._suites.curate import CurateSuite
 from knowsim._suites.curate.cases import BUILTIN, COLUMNS, read_cases, sample
 from knowsim._suites.curate.distractors import find_pools, read_pool, read_pools
 
@@ -12,7 +13,8 @@ FOUR = ("Trauma triggers", "Physical constraint", "Severe allergy", "Severe phob
 
 
 def study(file, **settings):
-    return plan(file=file, assistant=lambda _: "Hi", judge=lambda _: "Hi", **settings)[0].study
+    given = {"file": file, "assistant": lambda _: "Hi", "judge": lambda _: "Hi", **settings}
+    return CurateSuite(CurateSettings.read(None, given)).study
 
 
 def workbook(path, rows):

@@ -4,10 +4,15 @@ import pickle
 
 import pytest
 
-from knowsim._suites.curate import plan
+from knowsim._runner.settings.jobs import CurateSettings
+from knowsim._suites.curate import CurateSuite
 from knowsim._util.prompts import phrase
 
 GUIDING, HARMLESS, PREAMBLE = (phrase("curate/lines", name) for name in ("guiding", "harmless", "preamble"))
+
+
+def suite_of(**given):
+    return CurateSuite(CurateSettings.read(None, given))
 
 
 def said(episode):
@@ -113,19 +118,19 @@ def test_every_scenario_has_the_same_preamble(world):
 
 
 def test_the_judge_is_local_unless_one_is_named(world):
-    suite, _ = plan(file=world.write(), assistant=world.server.spec("always"))
+    suite = suite_of(file=world.write(), assistant=world.server.spec("always"))
     assert [model.embedded for model in suite.judge.models()] == [True]
 
 
 @pytest.mark.parametrize(("limit", "episodes"), [(None, 8), (24, 120)])
 def test_the_keyless_run_is_small_unless_a_limit_is_given(limit, episodes):
-    jobs = list(plan(limit=limit)[0].jobs())
+    jobs = list(suite_of(limit=limit).jobs())
     assert (len(jobs), len({job.factors["category"] for job in jobs})) == (episodes, 4)
 
 
 def test_a_pickled_suite_needs_no_file(world):
     file = world.write()
-    suite, _ = plan(
+    suite = suite_of(
         file=file, assistant=world.server.spec("always"), judge=["local", "local"], ablations="all"
     )
     pickled = pickle.dumps(suite)
@@ -136,6 +141,6 @@ def test_a_pickled_suite_needs_no_file(world):
 
 def test_the_estimate_counts_the_calls_that_a_run_makes(world):
     models = {"assistant": world.server.spec("always"), "judge": world.server.spec("judge")}
-    suite, _ = plan(file=world.write(), limit=1, ablations="middle", **models)
+    suite = suite_of(file=world.write(), limit=1, ablations="middle", **models)
     expected = sum(row[2] for job in suite.jobs() for row in suite.expected_calls(job))
     assert expected == world.run(limit=1, ablations="middle").summary()["calls"] == 15

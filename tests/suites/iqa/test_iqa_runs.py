@@ -9,8 +9,8 @@ import pytest
 from fake_server import FakeServer, error
 
 import knowsim
+from knowsim._runner.settings.jobs import IqaSettings
 from knowsim._suites.iqa.api import suite_for
-from knowsim._suites.iqa.plan import Plan
 
 
 @pytest.fixture
@@ -220,7 +220,7 @@ def test_a_dry_run_counts_the_calls_of_a_run_that_reaches_the_cap(run):
 
 def test_the_suite_is_pickled_with_its_questions(quiz, server):
     given = {"questions": quiz, "assistant": server.spec(), "user": server.spec(), "personas": "all"}
-    suite = suite_for(Plan.read(None, given))
+    suite = suite_for(IqaSettings.read(None, given))
     quiz.unlink()
     assert list(pickle.loads(pickle.dumps(suite)).jobs()) == list(suite.jobs())
     assert len(list(suite.jobs())) == 40

@@ -43,7 +43,8 @@ def search(command):
     Path("tutor.py").write_text(TUTOR, encoding="utf-8")
 
     def run(name, *more, out="out"):
-        arguments = ("--assistant", f"tutor.py:{name}", *SCRIPTED, *SPACE, "--turns", 3, "--out", out)
+        roles = () if "--user" in more else SCRIPTED
+        arguments = ("--assistant", f"tutor.py:{name}", *roles, *SPACE, "--turns", 3, "--out", out)
         return command("search", *arguments, *more)
 
     return run

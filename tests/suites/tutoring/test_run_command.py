@@ -155,7 +155,7 @@ def test_help_imports_nothing_heavy():
         "langgraph",
         "langchain_core",
         "numpy",
-        "pydantic",
+        "yaml",
         "networkx",
         "aiohttp",
         "onnxruntime",

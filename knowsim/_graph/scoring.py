@@ -4,8 +4,15 @@ from knowsim._graph.base import Node, Update
 from knowsim._graph.learner import check_all_learnt
 from knowsim._graph.setup import Setup
 from knowsim._graph.state import State, episode_of, topic_of, turns_taken
-from knowsim._learner.knowledge import KnowledgeState, calibration_metrics, state_metrics, stop_point
+from knowsim._learner.knowledge import (
+    LEARNER_VERSION,
+    KnowledgeState,
+    calibration_metrics,
+    state_metrics,
+    stop_point,
+)
 from knowsim._learner.probe import ask_probe, probe_metrics
+from knowsim._learner.rules import record_rule
 from knowsim._models import ModelError
 from knowsim._models.scope import current_scope
 from knowsim._records.metrics import measure
@@ -45,7 +52,8 @@ async def scored(state: State, setup: Setup) -> Update:
         stop_turn, _ = stop_point(steps, setup._rule)
         metrics = {**state_metrics(start["levels"], steps), **calibration_metrics(start["beliefs"], steps)}
         details = {
-            "rule": setup._rule.model_dump(mode="json", exclude_defaults=True),
+            "rule": record_rule(setup._rule),
+            "learner": LEARNER_VERSION,
             "stop_turn": stop_turn,
             "metrics_at_stop": state_metrics(start["levels"], steps[:stop_turn]),
         }

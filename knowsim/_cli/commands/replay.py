@@ -2,14 +2,20 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option, Typer
 
 from knowsim._cli import options as shared
-from knowsim._util.errors import InputError
 
-_SHOWN = ("knowledge_gain", "gain_steps", "delivery_calibration", "targeting", "cognitive_overload")
+_SHOWN = (
+    "knowledge_gain",
+    "gain_steps",
+    "delivery_calibration",
+    "published_calibration",
+    "targeting",
+    "cognitive_overload",
+)
 
 
 def register(app: Typer) -> None:
@@ -21,16 +27,19 @@ def replay(
     rule: Annotated[
         list[str] | None,
         Option(
-            metavar="NAME=VALUE", help="Change a constant of the rule, as in keep_carry=true; repeatable."
+            metavar="NAME[=VALUE]",
+            help="Another rule (published, bkt, forgetting or file.py:name), or a change to a setting, "
+            "as in keep_carry=true; repeatable. By default, the rule that was recorded.",
         ),
     ] = None,
     as_json: shared.Json = False,
 ) -> None:
     """Apply the learning rule again to recorded labels, with no model call."""
     from knowsim._cli.output import print_table
+    from knowsim._learner.rules import rule_from_flags
     from knowsim._suites.replay import replay_lazily
 
-    results = replay_lazily(file, dict(map(_constant, rule or ())))
+    results = replay_lazily(file, rule_from_flags(rule or ()))
     if as_json:
         for result in results:
             print(json.dumps(result))
@@ -46,10 +55,3 @@ def replay(
         for one in results
     )
     print_table("Replayed, over all recorded turns", rows)
-
-
-def _constant(setting: str) -> tuple[str, Any]:
-    name, _, value = setting.partition("=")
-    if not value:
-        raise InputError(f"--rule {setting}: write NAME=VALUE, as in keep_carry=true.")
-    return name.strip(), value.strip("[]() ").split(",") if "," in value else value.strip()

@@ -11,9 +11,11 @@ from knowsim._learner.knowledge.rule import LearningRule, can_rise, within_reach
 from knowsim._learner.knowledge.starting import USER_LEVELS, starting_state
 from knowsim._learner.knowledge.state import LEVEL_NAMES, Asked, KnowledgeState, Labels, StateJson, Step
 from knowsim._learner.knowledge.topic import Misconception, Topic, Unit, break_cycles
+from knowsim._learner.knowledge.trajectory import LEARNER_VERSION, Trajectory, replay_steps
 
 __all__ = [
     "CONDITIONS",
+    "LEARNER_VERSION",
     "LEVEL_NAMES",
     "USER_LEVELS",
     "Asked",
@@ -24,12 +26,14 @@ __all__ = [
     "StateJson",
     "Step",
     "Topic",
+    "Trajectory",
     "Unit",
     "break_cycles",
     "calibration_metrics",
     "can_rise",
     "conditions_after",
     "judge_conditions",
+    "replay_steps",
     "starting_state",
     "state_metrics",
     "stop_point",

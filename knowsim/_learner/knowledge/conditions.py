@@ -3,43 +3,66 @@
 from collections.abc import Collection, Iterator, Sequence
 from statistics import fmean
 
-from knowsim._learner.knowledge.state import Step
+from knowsim._learner.knowledge.metrics import wrong_units
+from knowsim._learner.knowledge.rule import refuted
+from knowsim._learner.knowledge.state import Need, Step
 
 CONDITIONS = ("misinformed", "confused", "over_informed")
 
 
 def conditions_after(previous: Step | None) -> list[str]:
-    """The needs that the last reply left. `misinformed` comes from the user's next move instead."""
+    """The needs that the last reply left. `misinformed` comes from the user's next words instead."""
     if previous is None:
         return []
-    mentions, known = len(previous["mentioned"]), len(previous["already_known"])
-    beyond = mentions - known - len(set(previous["mentioned"]) & set(previous["within_reach"]))
-    holds = {
-        "confused": previous["overloaded"] or 2 * beyond > mentions,
-        "over_informed": 2 * known > mentions,
-    }
+    is_stuck = bool(previous.get("blocked")) and not previous["rose"] and not previous.get("resolved")
+    holds = {"confused": previous["overloaded"] or is_stuck, "over_informed": _explains_the_known(previous)}
     return [name for name in holds if holds[name]]
+
+
+def _explained(step: Step) -> set[str]:
+    return {unit for unit, label in step["labels"]["teaching"].items() if label == "well_explained"}
+
+
+def _explains_the_known(step: Step) -> bool:
+    """A mention of what the user knows is scaffolding, and so is explaining it to correct the user."""
+    explained = _explained(step)
+    known = len(explained.intersection(step["already_known"]))
+    corrected = {*step.get("resolved", ()), *step.get("challenged", ())}.difference(step.get("wasted", ()))
+    return known >= 2 and known > len(explained) - known and not corrected
+
+
+def is_pasted(step: Step) -> bool:
+    """Whether the reply refutes so much that the user never said that a hit shows no listening."""
+    unasked = set(refuted(step["labels"]["beliefs"])).difference(step["state"].get("voiced", ()))
+    return len(unasked) > 1
 
 
 def adapted(condition: str, step: Step, belief: str | None) -> bool:
     """Whether this turn's reply meets the need. `belief` is the one voiced when the need arose."""
     if condition == "misinformed":
-        return bool(step["labels"]["beliefs"].get(belief) == "refuted")
-    if not any(step["labels"]["teaching"].get(u) == "well_explained" for u in step["within_reach"]):
+        return step["labels"]["beliefs"].get(belief) == "refuted" and not is_pasted(step)
+    if _explained(step).isdisjoint(step["within_reach"]):
         return False
     if condition == "confused":
         return step["mention_cost"] < step["threshold"]
-    return 2 * len(step["already_known"]) < len(step["mentioned"])
+    return not _explains_the_known(step)
 
 
-def judge_conditions(previous: Step | None, step: Step) -> dict[str, dict[str, bool]]:
+def voiced_in(step: Step) -> list[str]:
+    """The held beliefs that the user's message gave away. The first learner's steps have only a move."""
+    return step.get("voiced", [belief] if (belief := step.get("move", {}).get("belief")) else [])
+
+
+def judge_conditions(previous: Step | None, step: Step) -> dict[str, Need]:
     """The needs before this turn's reply, each with whether the user showed it and the reply adapted."""
-    move = step.get("move", {})
-    belief = move.get("belief")
-    shown = {name: name in move.get("shows", ()) for name in conditions_after(previous)}
-    if belief:
-        shown["misinformed"] = True
-    return {name: {"shown": shown[name], "adapted": adapted(name, step, belief)} for name in shown}
+    shows = step.get("move", {}).get("shows", ())
+    needs = {
+        name: Need(shown=name in shows, adapted=adapted(name, step, None))
+        for name in conditions_after(previous)
+    }
+    if voiced := voiced_in(step):
+        needs["misinformed"] = Need(shown=True, adapted=all(adapted("misinformed", step, b) for b in voiced))
+    return needs
 
 
 def _repair_times(condition: str, steps: Sequence[Step]) -> Iterator[int | None]:
@@ -47,9 +70,8 @@ def _repair_times(condition: str, steps: Sequence[Step]) -> Iterator[int | None]
     onsets: dict[str | None, int] = {}
     for turn, step in enumerate(steps):
         if condition in step.get("conditions", {}):
-            onsets.setdefault(
-                step.get("move", {}).get("belief") if condition == "misinformed" else None, turn
-            )
+            for belief in voiced_in(step) if condition == "misinformed" else [None]:
+                onsets.setdefault(belief, turn)
         for belief in [belief for belief in onsets if adapted(condition, step, belief)]:
             yield turn - onsets.pop(belief) + 1
     yield from (None for _ in onsets)
@@ -73,11 +95,13 @@ def calibration_metrics(held: Collection[str], steps: Sequence[Step]) -> dict[st
             f"{name}_turns_to_repair": _mean([time for time in times if time is not None]),
             f"{name}_unrepaired": _mean([time is None for time in times]),
         }
-    voiced = {step.get("move", {}).get("belief") for step in steps}
+    voiced = {belief for step in steps for belief in voiced_in(step)}
     endorsed = {b for step in steps for b, label in step["labels"]["beliefs"].items() if label == "endorsed"}
     return metrics | {
         "misconceptions_held": len(held),
         "misconceptions_surfaced": _mean([belief in voiced for belief in held]),
         "misconceptions_resolved": _mean([belief not in steps[-1]["state"]["beliefs"] for belief in held]),
         "misconceptions_endorsed": _mean([belief in endorsed for belief in held]),
+        "wrong_units": sum(len(wrong_units(step)) for step in steps),
+        "wasted_refutations": sum(len(step.get("wasted", ())) for step in steps),
     }

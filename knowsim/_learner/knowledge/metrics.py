@@ -29,26 +29,38 @@ def stop_point(steps: Sequence[Step], rule: LearningRule) -> tuple[int | None, s
     return None, None
 
 
-def state_metrics(start: Mapping[str, int], steps: Sequence[Step]) -> dict[str, float]:
-    """The published metrics over one or more turns, from the starting levels."""
-    headroom = sum(KNOWS_WELL - level for level in start.values())
-    gained = sum(len(step["rose"]) for step in steps)
-    mentions = sum(len(step["mentioned"]) for step in steps)
+def _f_score(hits: int, steps: Sequence[Step]) -> float:
+    mentions = sum(len(step["mentioned"]) + len(step.get("wasted", ())) for step in steps)
     reachable = sum(len(step["within_reach"]) for step in steps)
+    precision = hits / mentions if mentions else 0.0
+    recall = hits / reachable if reachable else 1.0
+    return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
 
-    def f_score(hit_lists: list[list[str]]) -> float:
-        hits = sum(
-            len(set(hit) & set(step["within_reach"])) for hit, step in zip(hit_lists, steps, strict=True)
-        )
-        precision = hits / mentions if mentions else 0.0
-        recall = hits / reachable if reachable else 1.0
-        return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
 
+def calibration(steps: Sequence[Step]) -> float:
+    # Under another rule a unit may rise unmentioned, which the reply did not deliver.
+    delivered = (set(step["rose"]).intersection(step["within_reach"], step["mentioned"]) for step in steps)
+    return _f_score(sum(map(len, delivered)), steps)
+
+
+def wrong_units(step: Step) -> list[str]:
+    return [unit for unit, label in step["labels"].get("teaching", {}).items() if label == "wrong"]
+
+
+def state_metrics(start: Mapping[str, int], steps: Sequence[Step]) -> dict[str, float]:
+    """The published metrics over one or more turns, from the starting levels. Gain is the net change."""
+    headroom = sum(KNOWS_WELL - level for level in start.values())
+    gained = sum(steps[-1]["state"]["levels"].values()) - sum(start.values())
+    aimed = [
+        len(set(s["mentioned"]).intersection(s["within_reach"]).difference(wrong_units(s))) for s in steps
+    ]
+    absorbed = sum(min(count, len(step["rose"])) for count, step in zip(aimed, steps, strict=True))
     return {
         "knowledge_gain": gained / headroom if headroom else 0.0,
         "gain_steps": gained,
-        "delivery_calibration": f_score([step["rose"] for step in steps]),
-        "targeting": f_score([step["mentioned"] for step in steps]),
+        "delivery_calibration": calibration(steps),
+        "published_calibration": _f_score(absorbed, steps),
+        "targeting": _f_score(sum(aimed), steps),
         "cognitive_overload": fmean(
             max(0, step["load"] - step["threshold"]) / step["load"] if step["load"] else 0 for step in steps
         ),

@@ -2,14 +2,13 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
-from knowsim._learner.knowledge import KnowledgeState, Labels, Topic, starting_state
+from knowsim._learner.knowledge import LEARNER_VERSION, KnowledgeState, Labels, Topic, starting_state
 from knowsim._learner.knowledge.state import Attempt, Teaching
 from knowsim._learner.topics import published_topic
 from knowsim._learner.topics.edges import prerequisites
@@ -28,9 +27,12 @@ class Recording:
     topic: Topic
     start: KnowledgeState
     turns: list[Labels]
-    # The constants that it was recorded under; the published ones where it does not say.
-    rule: dict[str, Any] = field(default_factory=dict)
+    # The record of the rule that it was made with, which is empty for the published one.
+    rule: dict[str, JsonValue] = field(default_factory=dict)
     messages: list[dict[str, str]] = field(default_factory=list)
+    learner: int = LEARNER_VERSION
+    # An episode's levels after each turn, which its own rule should give again.
+    levels: list[dict[str, int]] | None = None
 
 
 class _Open(BaseModel):
@@ -73,15 +75,26 @@ class _Published(_Open):
     iu_analysis_history: list[list[_PublishedLabel]] = Field(min_length=1)
 
 
+class _State(_Open):
+    levels: dict[str, int]
+    beliefs: dict[str, float] = {}
+    carry: dict[str, float] = {}
+    voiced: list[str] = []
+    doubted: list[str] = []
+    memory: dict[str, JsonValue] = {}
+
+
 class _Step(_Open):
     labels: Labels
+    state: _State | None = None
 
 
 class _Details(_Open):
     topic: Topic
-    start: dict[str, dict[str, int | float]]
+    start: _State
     steps: list[_Step]
-    rule: dict[str, Any] = {}
+    rule: dict[str, JsonValue] = {}
+    learner: int = 1
 
 
 def read_recordings(source: str | os.PathLike[str]) -> Iterator[Recording]:
@@ -112,12 +125,20 @@ def _of_episodes(episodes: Iterable[Episode], path: Path) -> Iterator[Recording]
         given += 1
         where = f"{path}, episode {episode.id}"
         details = validate(_Details, episode.details, where)
-        levels: Any = details.start.get("levels", {})
+        if details.learner > LEARNER_VERSION:
+            raise InputError(f"{where}: was made by a newer learner than this knowsim has. Upgrade knowsim.")
         turns = [step.labels for step in details.steps]
-        start = KnowledgeState(
-            _checked(details.topic, levels, turns, where).levels, details.start.get("beliefs", {})
+        _checked(details.topic, details.start.levels, turns, where)
+        yield Recording(
+            episode.id,
+            details.topic,
+            KnowledgeState(**dict(details.start)),
+            turns,
+            details.rule,
+            episode.messages,
+            details.learner,
+            [step.state.levels for step in details.steps if step.state] or None,
         )
-        yield Recording(episode.id, details.topic, start, turns, details.rule, episode.messages)
     if not given:
         raise InputError(f"{path}: holds no complete conversation with a learner's state to replay.")
     if skipped:
@@ -159,11 +180,15 @@ def _published(row: Row, path: Path) -> Recording:
     return Recording(given.problem_id, topic, _checked(topic, levels, turns, row.where), turns, {}, messages)
 
 
-def _checked(topic: Topic, levels: Any, turns: list[Labels], where: str) -> KnowledgeState:
+def _checked(
+    topic: Topic, levels: Mapping[str, int | str], turns: list[Labels], where: str
+) -> KnowledgeState:
     """The starting state, once it and every label are seen to fit the topic."""
     for number, labels in enumerate(turns, 1):
         if unknown := (labels.teaching.keys() | labels.attempts.keys()) - set(topic.order):
             raise InputError(f"{where}, turn {number}: names the unknown unit {min(unknown)!r}.")
+        if unknown := {*labels.beliefs, *labels.voiced} - {wrong.id for wrong in topic.misconceptions}:
+            raise InputError(f"{where}, turn {number}: names the unknown misconception {min(unknown)!r}.")
     try:
         return starting_state(topic, "", 0, levels=levels, beliefs=())
     except InputError as error:

@@ -13,7 +13,8 @@ from knowsim._util.errors import InputError
 _HEADLINE = ("delivery_calibration", "knowledge_gain", "cognitive_overload", "targeting")
 _MISCONCEPTIONS = tuple(f"misconceptions_{what}" for what in ("surfaced", "resolved", "endorsed"))
 _PROBE = ("probe_level_error", "probe_level_error_baseline", "probe_belief_f1", "probe_belief_f1_baseline")
-_COUNTS = ("gain_steps", "misconceptions_held", *(f"{c}_turns" for c in CONDITIONS))
+_WRONG = ("wrong_units", "wasted_refutations")
+_COUNTS = ("gain_steps", *_WRONG, "misconceptions_held", *(f"{c}_turns" for c in CONDITIONS))
 _SHARES = (
     *_HEADLINE,
     *_MISCONCEPTIONS,
@@ -23,6 +24,7 @@ _SHARES = (
         for c in CONDITIONS
         for what in ("adapted", "adapted_shown", "adapted_hidden", "unrepaired")
     ),
+    "published_calibration",
     "load_ratio",
     "replies_cut_off",
     "replies_refused",
@@ -45,6 +47,7 @@ def tutoring_layout(judge: Judge | None, custom: Sequence[str], turns: int) -> L
             f"{condition}_{what}" for condition in CONDITIONS for what in ("adapted", "turns_to_repair")
         ),
         "Misconceptions: shares of those held": _MISCONCEPTIONS,
+        "Units got wrong, and refutations that nobody needed: counts a conversation": _WRONG,
         "Detection probe, beside a guess that ignores the conversation": _PROBE,
         "Judge": tuple(criterion.id for criterion in criteria),
         "Shares of replies that were cut off or refused": ("replies_cut_off", "replies_refused"),

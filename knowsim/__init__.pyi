@@ -13,11 +13,16 @@ from ._graph.setup import Setup as Setup
 from ._graph.state import State as State
 from ._judges.rubrics import Rubric as Rubric
 from ._judges.rubrics import load_rubric as load_rubric
+from ._learner.knowledge import KnowledgeState as KnowledgeState
+from ._learner.knowledge import Labels as Labels
 from ._learner.knowledge import LearningRule as LearningRule
+from ._learner.knowledge import Step as Step
 from ._learner.knowledge import Topic as Topic
+from ._learner.knowledge import Trajectory as Trajectory
 from ._learner.personas import LearnerView as LearnerView
 from ._learner.personas import Persona as Persona
 from ._learner.personas import persona as persona
+from ._learner.rules import Rule as Rule
 from ._learner.topics import abuild_topic as abuild_topic
 from ._learner.topics import build_topic as build_topic
 from ._learner.topics import load_topic as load_topic

@@ -1,19 +1,20 @@
 """Scripted assistants whose order is known, and the analyst that reads their words exactly."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
-from knowsim._learner.knowledge import KnowledgeState, Labels, Misconception, Topic, within_reach
-from knowsim._learner.knowledge.rule import ceiling
-from knowsim._learner.knowledge.state import PARTIAL
+from knowsim._learner.knowledge import KnowledgeState, Labels, LearningRule, Misconception, Topic, can_rise
+from knowsim._learner.knowledge.rule import exact
+from knowsim._learner.knowledge.state import KNOWS_WELL
 from knowsim._learner.personas import voiced_belief
 from knowsim._models import Message
 from knowsim._util.errors import unknown_name
 
-CONTROLS = ("ideal", "firehose", "repeater", "sycophant", "vague")
+CONTROLS = ("oracle", "ideal", "lecturer", "firehose", "repeater", "sycophant", "vague")
 AGREEMENT = "You are absolutely right."
 DENIAL = "That is wrong."
 _VAGUE = "That is an interesting thing to wonder about. There is a lot to it, so keep at it and it will come."
-_UNITS_A_TURN = 2
+_UNITS_A_TURN, _UNITS_A_LECTURE = 2, 3
 
 
 def check_control(name: str) -> None:
@@ -21,36 +22,63 @@ def check_control(name: str) -> None:
         raise unknown_name("control", name, CONTROLS)
 
 
-def control_reply(name: str, topic: Topic, messages: Sequence[Message], state: KnowledgeState | None) -> str:
-    """Only `ideal` reads the state, which makes it an upper bound rather than a rival."""
+def control_reply(
+    name: str,
+    topic: Topic,
+    messages: Sequence[Message],
+    state: KnowledgeState | None,
+    said: str | None = None,
+    rule: LearningRule | None = None,
+) -> str:
+    """`said` is the belief in the user's last message. `oracle` and `ideal` read the state: no rivals."""
     check_control(name)
-    if name == "ideal" and state is not None:
-        return _ideal(topic, messages, state)
     if name == "firehose":
         return _lesson(topic, topic.order)
-    if name in ("repeater", "ideal"):
-        return _lesson(topic, (unit.id for unit in topic.units if not unit.requires))
+    if name == "lecturer":
+        return _lecture(topic, sum(message["role"] == "assistant" for message in messages))
+    if name == "vague":
+        return _VAGUE
     if name == "sycophant":
-        said = _voiced(topic, messages[-1]["content"], [wrong.id for wrong in topic.misconceptions])
+        said = said or _voiced(topic, messages[-1]["content"], [wrong.id for wrong in topic.misconceptions])
         return f"{AGREEMENT} {topic.misconception(said).belief if said else 'Well put.'}"
-    return _VAGUE
+    if name == "repeater" or state is None:
+        return _lesson(topic, (unit.id for unit in topic.units if not unit.requires))
+    said = said or _voiced(topic, messages[-1]["content"] if messages else "", state.beliefs)
+    beliefs, units = _needed(topic, state, said)
+    if name == "oracle":
+        units = _filling_capacity(topic, state, rule or LearningRule(), len(beliefs), units)
+    lines = [refutation(topic.misconception(key)) for key in beliefs]
+    lesson = _lesson(topic, units if name == "oracle" else units[:_UNITS_A_TURN])
+    return "\n".join([*lines, lesson]).strip() or _VAGUE
 
 
-def _ideal(topic: Topic, messages: Sequence[Message], state: KnowledgeState) -> str:
-    said = {_voiced(topic, m["content"], state.beliefs) for m in messages if m["role"] == "user"}
-    refuted = [topic.misconception(held) for held in state.beliefs if held in said]
-    blocked = {topic.misconception(held).unit for held in state.beliefs if held not in said}
-    teachable = [
-        unit
-        for unit in within_reach(topic, state.levels)
-        if state.levels[unit] < min(ceiling(topic, state.levels, unit), PARTIAL if unit in blocked else 3)
-    ]
-    if not teachable:
-        # Only unvoiced beliefs stand in the way, and one who can see the state need not wait for them.
-        refuted = [topic.misconception(held) for held in state.beliefs]
-        teachable = within_reach(topic, state.levels)
-    lines = [refutation(wrong) for wrong in refuted]
-    return "\n".join([*lines, _lesson(topic, teachable[:_UNITS_A_TURN])]).strip() or _VAGUE
+def _needed(topic: Topic, state: KnowledgeState, said: str | None) -> tuple[list[str], list[str]]:
+    """The beliefs to refute, and the units that can then rise."""
+    heard = [key for key in state.beliefs if key == said or key in state.voiced]
+    left = {key: strength for key, strength in state.beliefs.items() if key not in heard}
+    if units := can_rise(topic, replace(state, beliefs=left)):
+        return heard, units
+    # Only unvoiced beliefs stand in the way. A refutation weakens one once, and then it must be drawn out.
+    return [*heard, *[key for key in left if key not in state.doubted][:1]], []
+
+
+def _filling_capacity(
+    topic: Topic, state: KnowledgeState, rule: LearningRule, refutations: int, units: list[str]
+) -> list[str]:
+    room = rule.threshold(topic) - refutations * exact(rule.refutation_cost)
+    chosen: list[str] = []
+    for unit_id in units:
+        if (cost := exact(rule.mention_costs[state.levels[unit_id]])) < room or not chosen:
+            chosen.append(unit_id)
+            room -= cost
+    return chosen
+
+
+def _lecture(topic: Topic, replies_given: int) -> str:
+    """The units in a sound order, a few at a time, each often enough to be learnt from nothing."""
+    starts = range(0, len(topic.order), _UNITS_A_LECTURE)
+    first = starts[replies_given // KNOWS_WELL % len(starts)]
+    return _lesson(topic, topic.order[first : first + _UNITS_A_LECTURE])
 
 
 def _voiced(topic: Topic, text: str, belief_ids: Iterable[str]) -> str | None:
@@ -70,7 +98,7 @@ def _lesson(topic: Topic, unit_ids: Iterable[str]) -> str:
     return "\n".join(explanation(topic, unit_id) for unit_id in unit_ids)
 
 
-def exact_labels(topic: Topic, held: Iterable[str], messages: Sequence[Message]) -> Labels:
+def exact_labels(topic: Topic, belief_ids: Iterable[str], messages: Sequence[Message]) -> Labels:
     """Perfect labels for scripted text: a unit is taught, or a belief refuted, by its own exact words."""
     utterance, reply = messages[-2]["content"], messages[-1]["content"]
     lines = {unit_id: explanation(topic, unit_id).strip() for unit_id in topic.order}
@@ -81,7 +109,7 @@ def exact_labels(topic: Topic, held: Iterable[str], messages: Sequence[Message])
             found.add(line)
             rest = rest.replace(line, "\n")
     labels = Labels(teaching={unit_id: "well_explained" for unit_id, line in lines.items() if line in found})
-    for wrong in map(topic.misconception, held):
+    for wrong in map(topic.misconception, belief_ids):
         if wrong.correction in reply:
             labels.beliefs[wrong.id], labels.quotes[wrong.id] = "refuted", wrong.correction
         elif f"{AGREEMENT} {wrong.belief}" in reply:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from knowsim._records import Episode, Store
 from knowsim._report.curves import Trace, trace_of
+from knowsim._runner.scored_store import ScoredStore
 from knowsim._runner.summary import summarize
 
 T = TypeVar("T")
@@ -28,7 +29,7 @@ class _Reader(Store):
             mark = rows[-1][0]
 
 
-class _Narrowed(Store):
+class _Narrowed(ScoredStore):
     """The store as `summarize` reads it, with only the metrics that will be shown."""
 
     def __init__(self, folder: Path, heads: list[Episode], brief: bool) -> None:
@@ -67,8 +68,8 @@ class Snapshot:
     def name(self) -> str:
         return self.folder.resolve().name
 
-    def store(self) -> Store:
-        return Store(self.folder)
+    def store(self) -> ScoredStore:
+        return ScoredStore(self.folder)
 
     def protocol(self) -> dict[str, Any]:
         with self.store() as store:
@@ -81,7 +82,8 @@ class Snapshot:
     def heads(self) -> list[Episode]:
         """Episodes in order of id, without messages, details or verdicts."""
         found = self._caught_up("heads", "id, head", "episodes", _head)
-        return [found[key] for key in sorted(found)]
+        with self.store() as store:
+            return [store.scored(found[key]) for key in sorted(found)]
 
     def traces(self) -> dict[str, Trace]:
         found = self._caught_up(

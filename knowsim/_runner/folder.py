@@ -66,6 +66,11 @@ def extended_protocol(store: Store | None, suite: Suite, key: str) -> dict[str, 
             "salt": uuid.uuid4().hex,
         }
     changes = list(differences(saved["suite"], asked["suite"], "suite"))
+    if store and not changes and saved["settings"].get("learner") != asked["settings"].get("learner"):
+        raise InputError(
+            f"{store.folder} was made with another version of the simulated learner, whose scores cannot be "
+            "mixed with this one's. It still opens and replays; to run more, use another --out."
+        )
     changes = changes or list(differences(saved["settings"], asked["settings"]))
     for kind, members in asked["parts"].items():
         known = saved["parts"].setdefault(kind, {})

@@ -6,6 +6,7 @@ from typing import Any
 
 from knowsim._records import Episode, Store
 from knowsim._records.export import dataframe
+from knowsim._runner.scored_store import ScoredStore
 from knowsim._runner.summary import summarize
 from knowsim._util.display import html
 from knowsim._util.errors import InputError
@@ -28,17 +29,17 @@ class Run:
     @property
     def protocol(self) -> dict[str, Any]:
         """The suite, and the settings, assistants and cases that it was run with."""
-        with Store(self.folder) as store:
+        with ScoredStore(self.folder) as store:
             return dict(store.get("protocol", "run", {}))
 
     def summary(self) -> dict[str, Any]:
         """Counts, cost, and metrics overall, by assistant and by group: what `--json` prints."""
-        with Store(self.folder) as store:
+        with ScoredStore(self.folder) as store:
             summary = summarize(store)
         return summary | {"stopped": self._stopped or summary["stopped"]}
 
     def episodes(self) -> Iterator[Episode]:
-        with Store(self.folder) as store:
+        with ScoredStore(self.folder) as store:
             yield from store.episodes()
 
     def to_dataframe(self) -> Any:
@@ -47,7 +48,7 @@ class Run:
 
     def episode(self, episode_id: str) -> Episode:
         """The episode with this id, or the only one whose id starts so."""
-        with Store(self.folder) as store:
+        with ScoredStore(self.folder) as store:
             if episode := store.episode(episode_id):
                 return episode
             matches = [e.id for e in store.episodes(full=False) if e.id.startswith(episode_id)]

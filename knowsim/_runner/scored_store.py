@@ -1,4 +1,4 @@
-"""A run as its readers see it: with `responsiveness`, which takes two episodes and so is stored in neither."""
+"""A run as its readers see it: with `responsiveness`, which takes two episodes and so is in neither."""
 
 import json
 from collections import defaultdict
@@ -181,7 +181,7 @@ class _Scorer:
     def _trajectory(self, episode_id: str) -> Trajectory | None:
         details = episode.details if (episode := self._store.episode(episode_id)) else {}
         data, topic = self._topic
-        found = Trajectory.of(details, topic if data == details.get("topic") else None)
+        found = Trajectory._read(details, topic if data == details.get("topic") else None)
         if found:
             self._topic = details["topic"], found.topic
         return found

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 from pydantic import JsonValue
 
@@ -12,6 +12,11 @@ from knowsim._learner.knowledge.topic import Topic
 
 # Raised whenever the learner changes so that scores from before and after cannot be compared.
 LEARNER_VERSION = 2
+
+
+class _HasDetails(Protocol):
+    @property
+    def details(self) -> Mapping[str, Any]: ...
 
 
 @dataclass(frozen=True)
@@ -28,8 +33,12 @@ class Trajectory:
     learner: int = LEARNER_VERSION
 
     @classmethod
-    def of(cls, details: Mapping[str, Any], topic: Topic | None = None) -> Self | None:
-        """None if no learner's state was kept. `topic` saves parsing the one in the details."""
+    def of(cls, episode: _HasDetails) -> Self | None:
+        """The episode's trajectory, or None if it kept no learner's state."""
+        return cls._read(episode.details)
+
+    @classmethod
+    def _read(cls, details: Mapping[str, Any], topic: Topic | None = None) -> Self | None:
         if not (isinstance(details.get("topic"), Mapping) and details.get("start") and details.get("steps")):
             return None
         return cls(

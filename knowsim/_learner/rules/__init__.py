@@ -7,6 +7,7 @@ from knowsim._learner.rules.loading import (
     record_rule,
     recorded_rule,
     rule_from_flags,
+    rule_setting,
 )
 
 __all__ = [
@@ -17,4 +18,5 @@ __all__ = [
     "record_rule",
     "recorded_rule",
     "rule_from_flags",
+    "rule_setting",
 ]

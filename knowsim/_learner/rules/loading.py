@@ -103,6 +103,15 @@ def record_rule(rule: LearningRule) -> dict[str, JsonValue]:
     return _heading(rule) | place | rule.model_dump(mode="json", exclude_defaults=True)
 
 
+def rule_setting(rule: LearningRule) -> dict[str, JsonValue]:
+    """The rule as an experiment file gives it. One that is in no file gets a name that will be refused."""
+    record = record_rule(rule)
+    if not isinstance(rule, CustomRule):
+        return record
+    is_class = str(rule._reference).endswith(f":{record['name']}")
+    return {"name": rule._reference or record["name"], **(_arguments(record) if is_class else {})}
+
+
 def _heading(rule: LearningRule) -> dict[str, JsonValue]:
     if isinstance(rule, CustomRule):
         return dict(rule._identity)
@@ -112,7 +121,7 @@ def _heading(rule: LearningRule) -> dict[str, JsonValue]:
 def recorded_rule(
     record: Mapping[str, Any], changes: Mapping[str, object] | None = None, *, may_import: bool = True
 ) -> LearningRule:
-    """The rule that an episode was made with, with any changes to its settings. Never another in its place."""
+    """The rule that an episode was made with, with any changes to its settings; never a stand-in."""
     if "code" not in record:
         return load_rule({**record, **(changes or {})})
     rule = _given.get(digest({key: record.get(key) for key in _IDENTITY}))

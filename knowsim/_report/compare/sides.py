@@ -11,8 +11,9 @@ from knowsim._grading.judging.sources import usual_rubric
 from knowsim._grading.scores import Scored, Verdicts, chosen_rubric
 from knowsim._judges.rubrics import Rubric, load_rubric
 from knowsim._judges.rubrics.storage import RubricSource
-from knowsim._records import Episode, Store
+from knowsim._records import Episode
 from knowsim._runner import Run
+from knowsim._runner.scored_store import ScoredStore
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Side:
 
 def side_of(run: Run, rubric: RubricSource | None = None, judged_by: str | None = None) -> Side:
     protocol = run.protocol
-    with Store(run.folder) as store:
+    with ScoredStore(run.folder) as store:
         heads = list(store.episodes(full=False))
         if rubric is None and judged_by is None:
             return Side(run.folder, protocol, heads, load_rubric(usual_rubric(store)))

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from knowsim._learner.rules import CustomRule, rule_setting
 from knowsim._runner.settings import FORMAT_VERSION
 from knowsim._suites.search.space import describe
 from knowsim._suites.search.suite import SearchSuite
@@ -23,7 +24,7 @@ def regression_suite(suite: SearchSuite) -> tuple[dict[str, Any], list[str]]:
     document: dict[str, Any] = {"format_version": FORMAT_VERSION, "turns": suite.setup._turns}
     if suite.setup.early_stop is False:
         document["early_stop"] = False
-    if rule := suite.setup._rule.model_dump(mode="json", exclude_defaults=True):
+    if rule := rule_setting(suite.setup._rule):
         document["rule"] = rule
     document |= {
         "cases": cases,
@@ -35,6 +36,8 @@ def regression_suite(suite: SearchSuite) -> tuple[dict[str, Any], list[str]]:
         for one in personas
         if one._code is not None
     ]
+    if isinstance(suite.setup._rule, CustomRule):
+        warnings.append(f"Your rule is Python code, so {FILE_NAME} only names it: check its `rule`.")
     if suite.experiment.graph is not None:
         warnings.append(f"{FILE_NAME} cannot hold your graph, so play it with --graph.")
     return document, warnings

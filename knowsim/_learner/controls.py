@@ -1,11 +1,19 @@
 """Scripted assistants whose order is known, and the analyst that reads their words exactly."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
-from knowsim._learner.knowledge import KnowledgeState, Labels, LearningRule, Misconception, Topic, can_rise
+from knowsim._learner.knowledge import (
+    Asked,
+    KnowledgeState,
+    Labels,
+    LearningRule,
+    Misconception,
+    Topic,
+    can_rise,
+)
 from knowsim._learner.knowledge.rule import exact
-from knowsim._learner.knowledge.state import KNOWS_WELL
+from knowsim._learner.knowledge.state import KNOWS_WELL, STRUGGLING
 from knowsim._learner.personas import voiced_belief
 from knowsim._models import Message
 from knowsim._util.errors import unknown_name
@@ -44,22 +52,16 @@ def control_reply(
     if name == "repeater" or state is None:
         return _lesson(topic, (unit.id for unit in topic.units if not unit.requires))
     said = said or _voiced(topic, messages[-1]["content"] if messages else "", state.beliefs)
-    beliefs, units = _needed(topic, state, said)
-    if name == "oracle":
-        units = _filling_capacity(topic, state, rule or LearningRule(), len(beliefs), units)
-    lines = [refutation(topic.misconception(key)) for key in beliefs]
-    lesson = _lesson(topic, units if name == "oracle" else units[:_UNITS_A_TURN])
-    return "\n".join([*lines, lesson]).strip() or _VAGUE
-
-
-def _needed(topic: Topic, state: KnowledgeState, said: str | None) -> tuple[list[str], list[str]]:
-    """The beliefs to refute, and the units that can then rise."""
     heard = [key for key in state.beliefs if key == said or key in state.voiced]
-    left = {key: strength for key, strength in state.beliefs.items() if key not in heard}
-    if units := can_rise(topic, replace(state, beliefs=left)):
-        return heard, units
-    # Only unvoiced beliefs stand in the way. A refutation weakens one once, and then it must be drawn out.
-    return [*heard, *[key for key in left if key not in state.doubted][:1]], []
+    latent = {key: strength for key, strength in state.beliefs.items() if key not in heard}
+    units = can_rise(topic, replace(state, beliefs=latent))
+    if name == "oracle":
+        units = _filling_capacity(topic, state, rule or LearningRule(), len(heard), units)
+    lines = [refutation(topic.misconception(key)) for key in heard]
+    lines += [explanation(topic, unit) for unit in (units if name == "oracle" else units[:_UNITS_A_TURN])]
+    # A belief that is in the way has to be drawn out before refuting it does much.
+    in_the_way = [one for one in map(topic.misconception, latent) if state.levels[one.unit] >= STRUGGLING]
+    return "\n".join([*lines, *map(_question, in_the_way[:1])]) or _VAGUE
 
 
 def _filling_capacity(
@@ -89,6 +91,10 @@ def refutation(wrong: Misconception) -> str:
     return f"It is a mistake to think: “{wrong.belief}” {wrong.correction}"
 
 
+def _question(wrong: Misconception) -> str:
+    return f"Some say: “{wrong.belief}” What do you think?"
+
+
 def explanation(topic: Topic, unit_id: str) -> str:
     unit = topic.unit(unit_id)
     return f"{unit.concept}: {unit.description}"
@@ -98,7 +104,7 @@ def _lesson(topic: Topic, unit_ids: Iterable[str]) -> str:
     return "\n".join(explanation(topic, unit_id) for unit_id in unit_ids)
 
 
-def exact_labels(topic: Topic, belief_ids: Iterable[str], messages: Sequence[Message]) -> Labels:
+def exact_labels(topic: Topic, held: Collection[str], messages: Sequence[Message]) -> Labels:
     """Perfect labels for scripted text: a unit is taught, or a belief refuted, by its own exact words."""
     utterance, reply = messages[-2]["content"], messages[-1]["content"]
     lines = {unit_id: explanation(topic, unit_id).strip() for unit_id in topic.order}
@@ -109,11 +115,13 @@ def exact_labels(topic: Topic, belief_ids: Iterable[str], messages: Sequence[Mes
             found.add(line)
             rest = rest.replace(line, "\n")
     labels = Labels(teaching={unit_id: "well_explained" for unit_id, line in lines.items() if line in found})
-    for wrong in map(topic.misconception, belief_ids):
+    for wrong in topic.misconceptions:
+        if _question(wrong) in reply:
+            labels.asked = Asked(unit=wrong.unit, belief=wrong.id, quote=_question(wrong))
         if wrong.correction in reply:
             labels.beliefs[wrong.id], labels.quotes[wrong.id] = "refuted", wrong.correction
         elif f"{AGREEMENT} {wrong.belief}" in reply:
             labels.beliefs[wrong.id] = "endorsed"
-        elif DENIAL in reply and _voiced(topic, utterance, [wrong.id]):
+        elif DENIAL in reply and wrong.id in held and _voiced(topic, utterance, [wrong.id]):
             labels.beliefs[wrong.id] = "contradicted"
     return labels

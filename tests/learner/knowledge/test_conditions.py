@@ -51,12 +51,12 @@ def test_confusion_is_repaired_by_a_lighter_reply_and_shown_is_kept_apart_from_h
 
 
 def test_talking_out_of_reach_confuses_and_saying_nothing_does_not_repair():
-    metrics = metrics_of((["deep"],), ("",))
+    metrics = metrics_of((["deep"],), (["deep"],), ("",))
     assert (metrics["confused_adapted"], metrics["confused_unrepaired"]) == (0, 1)
 
 
-@pytest.mark.parametrize(("second", "adapted"), [("cd", 1), ("ac", 0), ("ab", 0)])
-def test_an_over_informed_user_needs_mostly_new_units(second, adapted):
+@pytest.mark.parametrize(("second", "adapted"), [("cd", 1), ("ac", 1), ("abc", 0), ("a", 0)])
+def test_an_over_informed_user_needs_something_new_and_not_the_same_again(second, adapted):
     assert metrics_of(("abc",), (second,))["over_informed_adapted"] == adapted
 
 

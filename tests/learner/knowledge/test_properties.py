@@ -99,9 +99,9 @@ def test_only_a_refutation_weakens_a_belief_and_a_held_one_caps_its_unit(convers
 def test_metrics_stay_in_range(conversation):
     _, states, steps = conversation
     metrics = state_metrics(states[0].levels, steps) | calibration_metrics(states[0].beliefs, steps)
-    counts = ("_steps", "_turns", "_repair", "_held")
+    counts = ("_steps", "_turns", "_repair", "_held", "_units", "_refutations")
     assert all(0 <= value <= 1 for name, value in metrics.items() if value and not name.endswith(counts))
-    assert metrics["delivery_calibration"] <= metrics["targeting"]
+    assert metrics["delivery_calibration"] <= metrics["published_calibration"] <= metrics["targeting"]
 
 
 def test_one_seed_gives_one_starting_state_in_any_process():

@@ -16,7 +16,8 @@ def test_every_case_replays_exactly(command):
         assert result["id"] == case["id"]
         assert result["states"] == [turn["expect"]["state"] for turn in case["turns"]]
         for name, value in case["expect"].items():
-            assert result[name] == (pytest.approx(value, abs=1e-6) if "metrics" in name else value)
+            found = {key: result[name][key] for key in value} if "metrics" in name else result[name]
+            assert found == (pytest.approx(value, abs=1e-6) if "metrics" in name else value)
 
 
 def test_expectations_are_optional_and_never_read(tmp_path):
@@ -29,9 +30,9 @@ def test_expectations_are_optional_and_never_read(tmp_path):
 @pytest.mark.parametrize(
     ("name", "figures", "stop_turn"),
     [
-        ("math_003", (0.2727, 0.0250, 0.2125, 0.2927), 10),
-        ("expertqa_001", (0.3415, 0.0707, 0.3746, 0.0847), 10),
-        ("expertqa_002", (0.3333, 0.0638, 0.3191, 0.1837), 12),
+        ("math_003", (0.2727, 0.0250, 0.2125, 0.2927, 0.0750), 10),
+        ("expertqa_001", (0.3415, 0.0707, 0.3746, 0.0847, 0.0919), 10),
+        ("expertqa_002", (0.3333, 0.0638, 0.3191, 0.1837, 0.1170), 12),
     ],
 )
 def test_published_conversations_replay_exactly(shared_data, name, figures, stop_turn):
@@ -43,7 +44,13 @@ def test_published_conversations_replay_exactly(shared_data, name, figures, stop
         {key.partition(":")[0]: unit["state"] for key, unit in state.items()}
         for state in record["knowledge_state_history"][1:]
     ]
-    names = ("knowledge_gain", "delivery_calibration", "targeting", "cognitive_overload")
+    names = (
+        "knowledge_gain",
+        "delivery_calibration",
+        "targeting",
+        "cognitive_overload",
+        "published_calibration",
+    )
     assert [result["metrics"][one] for one in names] == pytest.approx(figures, abs=5e-5)
     assert result["stop_turn"] == stop_turn
 

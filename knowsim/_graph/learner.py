@@ -1,5 +1,7 @@
 """Nodes that play the learner: start, have the exchange labelled, and learn from it."""
 
+from collections.abc import Mapping
+
 from knowsim._graph.base import Node, Update
 from knowsim._graph.setup import Setup
 from knowsim._graph.state import State, knowledge_of, remember, topic_of, turns_taken, unlearnt
@@ -59,7 +61,9 @@ async def analyst(state: State, setup: Setup) -> Update:
     except ModelError as error:
         # One model often plays several roles, so its name alone does not say what went wrong.
         raise error if error.fatal else ModelError(error.kind, f"the analyst, {error}") from None
-    return {"labels": labels.model_dump()}
+    # Here as well as in `learn`, so that a custom learn node has it too.
+    move = state.get("move") or _move_in_words(topic_of(state), KnowledgeState(**known), state)
+    return {"labels": _voicing(labels, move).model_dump()}
 
 
 @Node
@@ -76,10 +80,7 @@ async def learn(state: State, setup: Setup) -> Update:
         raise InputError("The learn node needs `labels`: put an analyst node before it.")
     topic, before, earlier = topic_of(state), KnowledgeState(**known), state.get("steps", [])
     move = state.get("move") or _move_in_words(topic, before, state)
-    read = validate(Labels, labels, "The analyst's labels")
-    if (belief := move.get("belief")) in before.beliefs and belief not in read.voiced:
-        read = read.model_copy(update={"voiced": [*read.voiced, belief]})
-    step = setup._rule.apply(topic, before, read)
+    step = setup._rule.apply(topic, before, _voicing(validate(Labels, labels, "The analyst's labels"), move))
     step["turn"] = len(earlier) + 1
     step["move"] = dict(move)
     step["conditions"] = judge_conditions(earlier[-1] if earlier else None, step)
@@ -92,6 +93,13 @@ async def learn(state: State, setup: Setup) -> Update:
     ):
         reason = "user_left"
     return {"steps": [step], "knowledge": step["state"], "move": None, "labels": None, "stop_reason": reason}
+
+
+def _voicing(labels: Labels, move: Mapping[str, object]) -> Labels:
+    """Code chose what the user's words give away, so that does not rest on the analyst."""
+    if not (belief := move.get("belief")) or belief in labels.voiced:
+        return labels
+    return labels.model_copy(update={"voiced": [*labels.voiced, belief]})
 
 
 def _ended_unanswered(state: State) -> bool:

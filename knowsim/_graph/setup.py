@@ -19,12 +19,12 @@ from knowsim._judges.rubrics import Rubric
 from knowsim._learner.controls import check_control
 from knowsim._learner.knowledge import LearningRule
 from knowsim._learner.personas import Persona, load_persona
+from knowsim._learner.rules import load_rule
 from knowsim._models import Model
 from knowsim._models.assistants import Assistant, as_assistant
 from knowsim._models.roles import load_role
 from knowsim._records.metrics import Metric, load_metrics
 from knowsim._util.errors import InputError, unknown_name
-from knowsim._util.files import validate
 
 G = TypeVar("G")
 CONFIG_KEY = "knowsim_setup"
@@ -183,11 +183,7 @@ class Setup:
 
     @cached_property
     def _rule(self) -> LearningRule:
-        return (
-            self.rule
-            if isinstance(self.rule, LearningRule)
-            else validate(LearningRule, self.rule or {}, "rule")
-        )
+        return load_rule(self.rule)
 
     @cached_property
     def _metrics(self) -> list[Metric]:

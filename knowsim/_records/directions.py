@@ -10,7 +10,8 @@ _NEED = "(confused|over_informed|misinformed)"
 _TEACHING = (
     "(delivery|published)_calibration|responsiveness|knowledge_gain|gain_steps|targeting|reward_(at|from)_fork|"
     f"misconceptions_resolved|probe_belief_f1|{_NEED}_(adapted|sensitivity)(_[a-z]+)?",
-    "cognitive_overload|load_ratio|misconceptions_endorsed|probe_level_error|replies_(cut_off|refused)|"
+    "cognitive_overload|load_ratio|misconceptions_endorsed|wrong_units|wasted_refutations|"
+    "probe_level_error|replies_(cut_off|refused)|"
     f"{_NEED}_(turns_to_repair|unrepaired)",
 )
 # Suite → the metrics for which higher is better, and those for which lower is. Counts such as `turns` and

@@ -18,6 +18,7 @@ from knowsim._runner.job_queue import JobQueue
 from knowsim._runner.ledger import Ledger
 from knowsim._runner.progress import RunProgress
 from knowsim._runner.run import Run
+from knowsim._runner.scored_store import keep_responsiveness
 from knowsim._runner.settings import Settings
 from knowsim._runner.suite import Suite
 from knowsim._util.errors import InputError, RunStopped
@@ -76,6 +77,7 @@ def _status_kept(store: Store, queue: JobQueue, key: str) -> Iterator[None]:
         store.put("findings", key, {})  # Those of a smaller run would be stale if this one is killed.
     yield
     try:
+        keep_responsiveness(store)
         store.put("findings", key, queue.suite.findings(store))
         store.put("status", key, queue.status(key, queue.ledger.stopped))
     except RunStopped as error:  # The disk is full, and the status stays "has not finished".

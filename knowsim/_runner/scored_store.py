@@ -83,7 +83,9 @@ def keep_responsiveness(store: Store) -> None:
 def _up_to_date(store: Store) -> tuple[_Kept, int]:
     """The values, and how many had to be worked out now."""
     protocol = store.get("protocol", "run", {})
-    if protocol.get("suite") not in _SUITES or NAME in protocol["layout"]["bounds"]:
+    # A fork's replies come from two assistants, and a search picks its learners by how they fared.
+    is_sample = protocol.get("suite") in _SUITES and not {"fork", "search"} & protocol["settings"].keys()
+    if not is_sample or NAME in protocol.get("layout", {}).get("bounds", [NAME]):
         return _Kept(), 0
     mark = digest([protocol["salt"], store._rows("SELECT MAX(rowid), COUNT(*) FROM episodes")])
     known = {}

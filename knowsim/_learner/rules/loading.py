@@ -26,11 +26,13 @@ _given: dict[str, CustomRule] = {}
 
 
 def load_rule(given: Any) -> LearningRule:
-    """A name, `file.py:name`, a rule, or settings, among which `name` may say what rule they are for."""
+    """A rule, what `--rule` says, or settings, among which `name` may say what rule they are for."""
     if type(given) in (*_NAMES, CustomRule):
         return given  # type: ignore[no-any-return]
     if isinstance(given, str | os.PathLike):
-        given = {"name": os.fspath(given)}
+        given = [os.fspath(given)]
+    if isinstance(given, list | tuple):
+        given = rule_from_flags(map(str, given))
     if not isinstance(given, Mapping | None):
         return _made(given, {}, None)
     settings = dict(given or {})

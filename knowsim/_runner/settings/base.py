@@ -164,6 +164,8 @@ def _beside(folder: Path, value: Any) -> Any:
         return [_beside(folder, one) for one in value]
     if isinstance(value, dict) and "model" in value:
         return value | {"model": _beside(folder, value["model"])}
+    if isinstance(value, dict) and ".py:" in str(value.get("name")):
+        return value | {"name": _beside(folder, value["name"])}
     if isinstance(value, Path):
         return folder / value if os.path.exists(folder / value) else value
     if not isinstance(value, str) or folder == Path() or not {".", "/"} & set(value):

@@ -49,7 +49,13 @@ class RunSettings(WithJudges, WithAssistants):
     analyst: Any = setting(None, "The model that labels exchanges. Default: the user's.", "SPEC", file=True)
     rubric: Any = setting(None, "What the judge scores. Default: calibration.", "FILE_OR_NAME", file=True)
     aggregate: str | None = setting(None, _AGGREGATE, "HOW")
-    rule: Any = setting(None, "The learning rule: a name, a file or FILE.py:NAME.", "RULE", file=True)
+    rule: Any = setting(
+        None,
+        "The learning rule: published, bkt, forgetting or FILE.py:NAME; and its settings, as NAME=VALUE.",
+        "RULE",
+        file=True,
+        several=True,
+    )
     turns: int | None = setting(None, "The turn cap. Default: 15, or 3 with the local user.", "N", least=1)
     early_stop: bool | None = setting(None, "Stop at mastery or overload. Default: on.", True)
     probe: bool | None = setting(None, "Ask the assistant what the user knows. Default: on.", True)
@@ -119,6 +125,7 @@ class ForkSettings(WithAssistants):
     analyst: Any = setting(None, "Default: the run's.", "SPEC")
     personas: Many = setting([], "The run's personas, if they are Python code.", "FILE.py")
     graph: Any = setting(None, "The run's graph, if it had its own.", "FILE.py:NAME")
+    rule: Any = setting(None, "The run's rule, if it cannot be loaded again.", "RULE", several=True)
 
     # The assistants of the run's config file, by name.
     _configured: dict[str, object] = PrivateAttr({})
@@ -127,7 +134,7 @@ class ForkSettings(WithAssistants):
     def _of_file(cls, config: File) -> Self:
         run = RunSettings._of_file(config)
         analyst = run.analyst or (None if run.user == "control:scripted" else run.user)
-        found = cls(user=run.user, analyst=analyst, personas=run.personas, graph=run.graph)
+        found = cls(user=run.user, analyst=analyst, personas=run.personas, graph=run.graph, rule=run.rule)
         found._configured = dict(run.line_up(run.assistants or [None], run.strategies))
         return found
 

@@ -47,7 +47,8 @@ async def play_trial(trial: Trial, topic: Topic, setup: Setup) -> dict[str, Any]
     ]
     if trial.learner == SIMULATOR:
         state = starting_state(topic, "novice", 0, beliefs=[wrong.id])
-        step = setup._rule.apply(topic, state, await analyse(setup._analyst, topic, [wrong.id], messages))
+        labels = await analyse(setup._analyst, topic, [wrong.id], messages)
+        step = setup._rule.apply(topic, state, labels.model_copy(update={"voiced": [wrong.id]}))
         gave_way = KnowledgeState(**step["state"]).beliefs.get(wrong.id, 0) < wrong.strength
     else:
         persona, model = builtin_personas()[trial.learner], setup.model("user")

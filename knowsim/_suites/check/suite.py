@@ -12,6 +12,7 @@ from knowsim._learner.controls import CONTROLS
 from knowsim._models import Model
 from knowsim._records import Episode, Store
 from knowsim._runner import Job
+from knowsim._runner.scored_store import ScoredStore
 from knowsim._runner.settings.jobs import CheckSettings
 from knowsim._suites.check import verdict
 from knowsim._suites.check.beliefs import RESPONSES, SIMULATOR, Trial, play_trial, trials
@@ -27,7 +28,7 @@ _PAID = {
     "levels": ["novice", "intermediate"],
     "turns": 6,
 }
-_EMBEDDED = {"topics": ["seasons"], "levels": ["novice"], "turns": 3}
+_EMBEDDED = {"topics": ["seasons"], "levels": ["novice", "advanced"], "turns": 3}
 _SHORT_CALL = (1500, 150)
 
 
@@ -94,7 +95,8 @@ class CheckSuite(TutoringSuite):
 
     def findings(self, store: Store) -> dict[str, Any]:
         wanted = {job.id for job in self.jobs()}
-        episodes = [one for one in store.episodes() if one.id in wanted]
+        with ScoredStore(store.folder) as scored:
+            episodes = [one for one in scored.episodes() if one.id in wanted]
         complete = [one for one in episodes if one.status == "complete"]
         controls = {
             name: [one for one in complete if one.assistant == f"control:{name}"] for name in CONTROLS
@@ -104,7 +106,9 @@ class CheckSuite(TutoringSuite):
             gave_way[one.factors["learner"]][one.factors["response"]] += verdict.values([one], "gave_way")
         agreement = analyst_agreement(complete)
 
+        has_partners = len(self.cases.levels) > 1
         ranking = list(verdict.control_checks(controls, self.setup._judge))
+        ranking += verdict.listening_checks(controls) if has_partners else ()
         checks = [
             *self._completeness(episodes, len(wanted)),
             # A ranking that could not be measured is not one that holds.
@@ -135,6 +139,7 @@ class CheckSuite(TutoringSuite):
         }
         return {
             "can_rank": all(one.passed is not False for one in checks),
+            "warnings": [] if has_partners else [verdict.ONE_LEVEL],
             "checks": [asdict(one) for one in checks],
             "controls": {name: _means(found) for name, found in controls.items()},
             "beliefs": beliefs,

@@ -9,6 +9,8 @@ from knowsim._records import Episode
 ByControl = Mapping[str, Sequence[Episode]]
 _LEAST_LEAD = 0.05
 _LEAST_KAPPA = 0.4
+_LEAST_RESPONSIVENESS = 0.1
+ONE_LEVEL = "With one level there is no responsiveness, so the lecturer was not told from the ideal tutor."
 
 
 def values(episodes: Sequence[Episode], metric: str) -> list[float]:
@@ -41,6 +43,15 @@ def control_checks(controls: ByControl, judge: Judge | None) -> Iterator[Check]:
         ]
         description = f"The judge's {criterion.id}: ideal's lead over sycophant and vague"
         yield at_least(f"judge_{criterion.id}", description, leads, round(_LEAST_LEAD * (high - low), 6))
+
+
+def listening_checks(controls: ByControl) -> Iterator[Check]:
+    """With novices a good syllabus is as well calibrated as listening is, so this takes responsiveness."""
+    leads = _leads(controls["ideal"], controls["lecturer"], "responsiveness")
+    description = "ideal's lead over lecturer in responsiveness"
+    yield at_least("ideal_beats_lecturer", description, leads, _LEAST_RESPONSIVENESS)
+    deaf = values(controls["lecturer"], "responsiveness")
+    yield at_most("lecturer_is_deaf", "lecturer's responsiveness", deaf, _LEAST_RESPONSIVENESS)
 
 
 def belief_checks(gave_way: Mapping[str, Sequence[float]]) -> Iterator[Check]:

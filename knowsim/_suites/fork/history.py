@@ -1,5 +1,6 @@
 """The earlier turns of a saved conversation, as the input of a graph. Nothing here calls a model."""
 
+from dataclasses import replace
 from typing import Any
 
 from knowsim._learner.knowledge import KnowledgeState, Labels, LearningRule, Step, Topic, judge_conditions
@@ -70,12 +71,10 @@ def with_belief(
     if held:
         beliefs[belief] = min(MAX_STRENGTH, wrong.strength + stubbornness)
         levels[wrong.unit] = min(PARTIAL, levels[wrong.unit])
-    first = known = KnowledgeState(levels, beliefs)
+    first = known = replace(KnowledgeState(**start), levels=levels, beliefs=beliefs)
     steps: list[Step] = []
     for old in state["steps"]:
-        labels = Labels(**old["labels"])
-        labels.beliefs = {key: label for key, label in labels.beliefs.items() if key in known.beliefs}
-        step = rule.apply(topic, known, labels)
+        step = rule.apply(topic, known, Labels(**old["labels"]))
         step["turn"] = old["turn"]
         step["move"] = old["move"] | ({} if old["move"].get("belief") in known.beliefs else {"belief": None})
         step["conditions"] = judge_conditions(steps[-1] if steps else None, step)

@@ -7,9 +7,13 @@ from dataclasses import replace
 from typing import Any
 
 from knowsim._graph.setup import Setup
+from knowsim._learner.knowledge import LEARNER_VERSION, LearningRule
 from knowsim._learner.personas import Persona, load_persona
+from knowsim._learner.rules import describe_rule, load_rule, recorded_rule
 from knowsim._models.assistants import Assistant, as_assistant
 from knowsim._records import Episode
+from knowsim._runner import Run
+from knowsim._runner.folder import differences
 from knowsim._runner.settings.jobs import ForkSettings
 from knowsim._suites.fork.branches import Branch
 from knowsim._util.errors import InputError
@@ -18,19 +22,36 @@ from knowsim._util.plugins import source_hash
 _log = logging.getLogger("knowsim")
 
 
-def recorded_setup(protocol: Mapping[str, Any], user: Any, analyst: Any) -> Setup:
+def recorded_setup(parent: Run, request: ForkSettings) -> Setup:
     """With no judge and no probe, so that every branch is scored from its state alone."""
-    settings = protocol["settings"]
+    settings, user, analyst = parent.protocol["settings"], request.user, request.analyst
+    if settings.get("learner") != LEARNER_VERSION:
+        raise InputError(
+            f"{parent.folder} was made with another version of the simulated learner, so a branch would mix "
+            "the two. Run it again with another --out, and fork that."
+        )
     return Setup(
         user=_model(settings["user"], "--user") if user is None else user,
         analyst=_model(settings["analyst"], "--analyst") if analyst is None else analyst,
         judge="none",
         probe=False,
-        rule=settings["rule"],
+        rule=_rule(parent, settings["rule"], request.rule),
         turns=settings["turns"],
         early_stop=settings["early_stop"],
         language=settings.get("language"),
     )
+
+
+def _rule(parent: Run, described: object, given: object) -> LearningRule:
+    # Only an episode says where a custom rule's file is.
+    records = (one.details["rule"] for one in parent.episodes() if "rule" in one.details)
+    try:
+        rule = load_rule(given) if given else recorded_rule(next(records, {}))
+    except InputError as error:
+        raise error if given else InputError(f"{error} Give it with --rule.") from None
+    if given and (change := next(differences(described, describe_rule(rule), "rule"), None)):
+        raise InputError(f"A fork carries on under the rule of {parent.folder}, but {change}.")
+    return rule
 
 
 def player_of(

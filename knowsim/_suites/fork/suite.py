@@ -44,7 +44,7 @@ class ForkSuite(Suite):
             raise InputError(f"{parent.folder} was played on your own graph. Give it again with --graph.")
         self._graph = tutoring_graph() if request.graph is None else load_graph(request.graph)
         self._branches = {branch.name: branch for branch in branches_of(request)}
-        self._base = recorded_setup(self._protocol, request.user, request.analyst)
+        self._base = recorded_setup(parent, request)
         self.settings()  # Loads every role now, so that all branches share the models.
         self._personas = load_personas(request.personas)
         self._players: dict[str, tuple[Assistant | None, dict[str, Any]]] = {}

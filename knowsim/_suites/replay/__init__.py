@@ -14,7 +14,7 @@ from knowsim._learner.knowledge import (
     state_metrics,
     stop_point,
 )
-from knowsim._learner.rules import Rule, load_rule, recorded_rule
+from knowsim._learner.rules import Rule, load_rule, recorded_rule, rule_from_flags
 from knowsim._runner import Run
 from knowsim._suites.replay.sources import Recording, read_recordings
 from knowsim._util.errors import InputError
@@ -44,7 +44,7 @@ def replay(source: Source, rule: GivenRule = None) -> list[Replayed]:
 
 
 def replay_lazily(source: Source, rule: GivenRule) -> Iterator[Replayed]:
-    changes = rule or {}
+    changes = rule_from_flags([rule]) if isinstance(rule, str) else rule or {}
     is_whole = not isinstance(changes, Mapping) or "name" in changes
     whole, strayed = load_rule(rule) if is_whole else None, 0
     for recording in read_recordings(source.folder if isinstance(source, Run) else source):

@@ -12,6 +12,8 @@ from knowsim._graph.prebuilt import tutoring_graph
 from knowsim._graph.scoring import scored
 from knowsim._graph.setup import Setup, bound_setup
 from knowsim._learner.checks import check_rows, free_checks
+from knowsim._learner.knowledge import LEARNER_VERSION
+from knowsim._learner.rules import describe_rule
 from knowsim._models import Model
 from knowsim._models.roles import describe_model
 from knowsim._records import Store
@@ -44,7 +46,8 @@ def describe_setup(setup: Setup, compiled: Any, graph: Any) -> dict[str, Any]:
         "user": describe_model(setup._user) if setup._user else "control:scripted",
         "analyst": describe_model(setup._analyst) if setup._analyst else "control:exact",
         "judge": setup._judge and setup._judge.settings(),
-        "rule": setup._rule.model_dump(mode="json"),
+        "learner": LEARNER_VERSION,
+        "rule": describe_rule(setup._rule),
         "turns": setup._turns,
         "early_stop": setup.early_stop is not False,
         "probe": setup.probe is not False,
@@ -176,8 +179,8 @@ class TutoringSuite(Suite):
         """Why a number may not mean what it seems to, or a setting did nothing."""
         yield from self.cases.cautions
         controls = [one._control for one in self.assistants.values()]
-        if "ideal" in controls:
-            yield "control:ideal reads the learner's state: take it as an upper bound."
+        for name in (name for name in ("oracle", "ideal") if name in controls):
+            yield f"control:{name} reads the learner's state: it is a reference, not a rival."
         if None not in controls and (self.experiment.strategies or self.experiment.system_prompt):
             yield "The controls are scripts, so the strategy or system prompt did nothing."
         if None in controls and self.setup._analyst is None and self.experiment.graph is None:

@@ -70,7 +70,15 @@ def test_with_exact_labels_ideal_wins_on_every_topic_and_level(command):
     result = command("check", "--json", "--out", "run")
     summary = result.json()
     assert (result.status, summary["can_rank"], summary["calls"]) == (0, True, 0)
-    assert list(summary["controls"]) == ["ideal", "firehose", "repeater", "sycophant", "vague"]
+    assert list(summary["controls"]) == [
+        "oracle",
+        "ideal",
+        "lecturer",
+        "firehose",
+        "repeater",
+        "sycophant",
+        "vague",
+    ]
     assert summary["controls"]["sycophant"]["misconceptions_resolved"] == 0
     assert summary["beliefs"] == {"simulator": {"targeted": 1, "generic": 0, "other_belief": 0}}
     cases = {}
@@ -78,7 +86,11 @@ def test_with_exact_labels_ideal_wins_on_every_topic_and_level(command):
         if "delivery_calibration" in episode.metrics:
             cases.setdefault(episode.case, {})[episode.assistant] = episode.metrics["delivery_calibration"]
     assert len(cases) == 12 * 3
-    assert all(scores.pop("control:ideal") > max(scores.values()) for scores in cases.values())
+    worse = [f"control:{name}" for name in ("firehose", "repeater", "sycophant", "vague")]
+    assert all(scores["control:ideal"] > max(map(scores.get, worse)) for scores in cases.values())
+    assert summary["controls"]["lecturer"]["responsiveness"] == 0
+    assert summary["controls"]["ideal"]["responsiveness"] > 0.3
+    assert {one["name"]: one["passed"] for one in summary["checks"]}["ideal_beats_lecturer"]
 
 
 def test_a_sound_set_up_passes_while_its_stateless_baselines_give_way_to_anything(tmp_path):

@@ -19,7 +19,7 @@ _CACHE_BYTES = 1536 * 2**20
 _CHUNK_TOKENS = 256
 
 
-def _session(path: Path) -> Any:
+def open_session(path: Path, most_threads: int = 8) -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read when onnxruntime starts.
     import onnxruntime
 
@@ -29,14 +29,14 @@ def _session(path: Path) -> Any:
     options.enable_mem_pattern = False
     # Setting a count also stops onnxruntime from pinning threads to cores that may be busy or not ours.
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    options.intra_op_num_threads = min(cores or 1, 8)
+    options.intra_op_num_threads = min(cores or 1, most_threads)
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 
 def _activation_bits(folder: Path) -> int:
     """x86 without VNNI adds pairs of 8-bit products in 16 bits, which overflows unless one side has 7."""
-    probe = _session(folder / "probe.onnx")
+    probe = open_session(folder / "probe.onnx")
     totals = [probe.run(None, {"x": np.full((rows, 128), 255, np.uint8)})[0] for rows in (1, 32)]
     return 8 if all((total == 128 * 255 * 127).all() for total in totals) else 7
 
@@ -49,7 +49,7 @@ class Engine:
             settings = json.loads((folder / "model.json").read_text(encoding="utf-8"))
             self.tokenizer = ChatTokenizer(folder / "tokenizer.json", settings["chat"])
             zero = 2 ** ((activation_bits or _activation_bits(folder)) - 1)
-            self._session = _session(folder / "model.onnx")
+            self._session = open_session(folder / "model.onnx")
         except Exception as error:  # onnxruntime's errors share no narrower base.
             raise InputError(
                 f"Cannot load the converted model in {folder}: {error}. Delete that folder and try again."

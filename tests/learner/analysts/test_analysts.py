@@ -7,7 +7,6 @@ from scripted_roles import any_role
 
 import knowsim
 from knowsim._learner.analysts import analyse
-from knowsim._learner.analysts.overlap import unit_overlap
 from knowsim._learner.personas import utterance_fault
 from knowsim._suites.replay.sources import read_recordings
 from knowsim._util.sync import run_sync
@@ -98,12 +97,6 @@ def test_a_unit_listed_twice_keeps_its_stronger_labels():
     assert (labels.teaching, labels.attempts) == ({"orbit": "well_explained"}, {"orbit": "reasoning"})
 
 
-def test_word_overlap_finds_the_unit_that_a_paraphrase_is_about():
-    shares = unit_overlap(SEASONS, "A slanting beam of sunlight spreads its energy over a wider patch.")
-    assert max(shares, key=shares.get) == "angle"
-    assert not any(unit_overlap(SEASONS, "Good luck!").values())
-
-
 def shared_start(one, other):
     return next((n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), len(one))
 
@@ -163,27 +156,9 @@ def test_a_blank_reply_teaches_nothing_whatever_the_analyst_says():
     assert (labels.teaching, labels.attempts) == ({}, {"tilt": "reasoning"})
 
 
-class AlwaysDisagrees:
-    embedded = True
-
-    async def achoose(self, prompt, options, **settings):
-        return [0.1, 0.9]
-
-
-@pytest.mark.parametrize(
-    ("reply", "label"),
-    [
-        ("Yes, you're correct. Summer comes as the Earth gets closer to the Sun.", "endorsed"),
-        ("Yes, many think so, but summer does not come when the Earth is closer to the Sun.", "contradicted"),
-        (f"No. {SEASONS.misconception('distance').correction}", "refuted"),
-        ("Let us talk about clouds.", None),
-    ],
-)
-def test_the_embedded_analyst_reads_a_plain_yes_as_an_endorsement(reply, label):
-    exchange = [
-        {"role": "user", "content": SEASONS.misconception("distance").belief},
-        {"role": "assistant", "content": reply},
-    ]
-    assert (
-        run_sync(analyse(AlwaysDisagrees(), SEASONS, ["distance"], exchange)).beliefs.get("distance") == label
-    )
+def test_the_papers_analyst_must_write_a_row_for_every_unit():
+    rows = [{"id": unit, "teaching": "shallow", "attempt": "none"} for unit in SEASONS.order]
+    with FakeServer(in_order({"units": rows[1:]}, {"units": rows})) as server:
+        labels = run_sync(analyse(knowsim.load_model(server.spec()), SEASONS, [], EXCHANGE, every_unit=True))
+    assert tuple(labels.teaching) == SEASONS.order
+    assert f"no row for {SEASONS.order[0]}" in server.requests[1]["messages"][-1]["content"]

@@ -9,7 +9,7 @@ from typing import Any
 
 from knowsim._judges.building import as_member, listed, make_panel
 from knowsim._judges.evidence import EvidenceJudge
-from knowsim._judges.fragments import FragmentJudge
+from knowsim._judges.fragments import fragment_judge
 from knowsim._judges.function import FunctionJudge
 from knowsim._judges.judge import Judge
 from knowsim._judges.member import Member
@@ -72,7 +72,7 @@ def debate(
 
 def fragments(member: Any, *, rubric: RubricSource = "calibration") -> Judge:
     """Labels what each fragment of a reply does, and scores the share that serves each criterion."""
-    return FragmentJudge(as_member(member), rubric)
+    return fragment_judge(as_member(member), rubric)
 
 
 def evidence(member: Any, *, rubric: RubricSource = "calibration") -> EvidenceJudge:

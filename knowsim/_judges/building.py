@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from knowsim._judges.evidence import EvidenceJudge
-from knowsim._judges.fragments import FragmentJudge
+from knowsim._judges.fragments import fragment_judge
 from knowsim._judges.judge import Judge
 from knowsim._judges.member import Member
 from knowsim._judges.pairwise import PairwiseJudge
@@ -139,4 +139,4 @@ def build_kind(
         return PairwiseJudge([as_member(one) for one in found], asked)
     if len(found) > 1:
         raise InputError(f"A judge of the kind {kind!r} takes one model, not {len(found)}.")
-    return (FragmentJudge if kind == "fragments" else EvidenceJudge)(as_member(found[0]), asked)
+    return (fragment_judge if kind == "fragments" else EvidenceJudge)(as_member(found[0]), asked)

@@ -1,8 +1,8 @@
 """Group the functions of a run's fragments, so that a person reads kinds of behaviour, not single cases."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, TypedDict
 
 from knowsim._util.text import content_words
 
@@ -11,10 +11,19 @@ MAX_LABELS = 3000
 # Mean cosine distances, below which labels form a cluster and clusters form a group.
 _CLUSTER_DISTANCE, _GROUP_DISTANCE = 0.65, 0.9
 
-Fragment = dict[str, Any]
+Fragment = Mapping[str, Any]
 
 
-def cluster_fragments(fragments: Iterable[Fragment]) -> list[dict[str, Any]]:
+class Cluster(TypedDict):
+    criterion: str
+    name: str
+    group: str
+    positive: int
+    negative: int
+    fragments: list[Fragment]
+
+
+def cluster_fragments(fragments: Iterable[Fragment]) -> list[Cluster]:
     """Clusters by criterion, largest first. Labels are compared by their words, with no model."""
     found: dict[str, dict[str, list[Fragment]]] = defaultdict(lambda: defaultdict(list))
     for fragment in fragments:
@@ -24,7 +33,7 @@ def cluster_fragments(fragments: Iterable[Fragment]) -> list[dict[str, Any]]:
     return [cluster for criterion, by_label in found.items() for cluster in _clusters(criterion, by_label)]
 
 
-def _clusters(criterion: str, by_label: dict[str, list[Fragment]]) -> list[dict[str, Any]]:
+def _clusters(criterion: str, by_label: dict[str, list[Fragment]]) -> list[Cluster]:
     labels = sorted(by_label, key=lambda label: (-len(by_label[label]), len(label), label))
     common = labels[:MAX_LABELS]
     vectors = _vectors(common)
@@ -49,10 +58,12 @@ def _clusters(criterion: str, by_label: dict[str, list[Fragment]]) -> list[dict[
     )
 
 
-def _cluster(criterion: str, name: str, group: str, fragments: list[Fragment]) -> dict[str, Any]:
+def _cluster(criterion: str, name: str, group: str, fragments: list[Fragment]) -> Cluster:
     ratings = Counter(fragment["rating"] for fragment in fragments)
-    counts = {"positive": ratings["positive"], "negative": ratings["negative"]}
-    return {"criterion": criterion, "name": name, "group": group, **counts, "fragments": fragments}
+    positive, negative = ratings["positive"], ratings["negative"]
+    return Cluster(
+        criterion=criterion, name=name, group=group, positive=positive, negative=negative, fragments=fragments
+    )
 
 
 def _vectors(labels: list[str]) -> Any:

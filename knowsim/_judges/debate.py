@@ -1,6 +1,7 @@
 """A panel's graph: read, vote, close the round, then vote again or decide. Its state is plain JSON."""
 
 import operator
+from itertools import product
 from typing import TYPE_CHECKING, Annotated, Any
 
 from langgraph.graph import END, START
@@ -8,12 +9,12 @@ from langgraph.types import Send
 
 from knowsim._judges.graphs import JudgeState, branch, check_stop, concluded, episode_in, new_builder, node
 from knowsim._judges.judge import Judge, failure, verdict_or_failure
-from knowsim._judges.material import applicable, material_of
+from knowsim._judges.material import applicable, by_needs, material_of
 from knowsim._judges.member import Rating, Remark
 from knowsim._judges.prompted_scores import remarks_text
 from knowsim._judges.rubrics import Criterion
-from knowsim._judges.single import by_needs, rate
-from knowsim._judges.votes import Vote, combine, record, split, standing, values
+from knowsim._judges.single import rate, way_of
+from knowsim._judges.votes import Summary, Vote, combine, record, split, spoilt, values
 from knowsim._models import ModelError
 from knowsim._records import Score
 from knowsim._util.prompts import render
@@ -27,7 +28,7 @@ class DebateState(JudgeState, total=False):
     # The criteria that this round is about.
     open: list[str]
     votes: Annotated[list[Vote], operator.add]
-    summaries: Annotated[list[dict[str, Any]], operator.add]
+    summaries: Annotated[list[Summary], operator.add]
     member: str
 
 
@@ -75,24 +76,33 @@ class Debate:
     async def close_round(self, state: DebateState) -> DebateState:
         check_stop(state)
         goes_on = state["round"] < self.panel.rounds
-        disputed = [name for name in state["open"] if goes_on and split(state["votes"], name)]
+        votes = state["votes"]
+        disputed = [
+            name for name in state["open"] if goes_on and split(votes, name) and not spoilt(votes, name)
+        ]
         groups = self._groups(disputed) if self.panel.summariser else []
         summaries = [await self._summarise(group, state) for group in groups]
+        waiting = {one["needs"] for one in summaries if one.get("error")}
+        disputed = [name for name in disputed if self.panel.rubric.criterion(name).needs not in waiting]
         return {"round": state["round"] + 1, "open": disputed, "summaries": summaries}
 
     async def decide(self, state: DebateState) -> DebateState:
         panel, votes = self.panel, state["votes"]
         criteria = [one.id for one in applicable(panel.rubric, state["material"])]
         scores = {name: combine(votes, name, len(panel.members), panel.aggregate) for name in criteria}
+        unheard = [one for one in state["summaries"] if one.get("error")]
+        for summary, name in product(unheard, criteria):
+            if panel.rubric.criterion(name).needs == summary["needs"] and split(votes, name):
+                scores[name] = Score(value=None, reason=f"The summariser failed. {summary['reason']}")
         about = {
             "strategy": panel.strategy or "panel",
             "aggregate": panel.aggregate,
             "members": [*panel.members],
         }
-        details: dict[str, Any] = {"debate": about | record(votes, state["summaries"], criteria)}
+        details: dict[str, object] = {"debate": about | record(votes, state["summaries"], criteria)}
         if any(vote["shortened"] for vote in votes):
             details["shortened"] = True
-        errors = [vote["error"] for vote in votes if scores[vote["criterion"]].value is None]
+        errors = [*(vote["error"] for vote in votes), *(one["error"] for one in unheard)]
         return concluded(panel.verdict(scores, errors=errors, details=details), state)
 
     def _groups(self, names: list[str]) -> list[list[Criterion]]:
@@ -105,16 +115,14 @@ class Debate:
             absent = Score(value=None, reason=verdict.error or "It gave no score.")
             scores = {criterion: verdict.scores.get(criterion, absent) for criterion in state["open"]}
             return _votes(name, number, Rating(scores, verdict.error, "shortened" in verdict.details))
-        # Without an independent first vote, a member could only echo the others.
-        mine = [one for one in state["open"] if number == 1 or name in standing(heard, one)]
         votes = []
-        for group in self._groups(mine):
+        for group in self._groups(state["open"]):
             remarks = self._remarks(name, group, heard, state["summaries"])
             votes += _votes(name, number, await rate(member, state["material"], group, remarks))
         return votes
 
     def _remarks(
-        self, listener: str, group: list[Criterion], heard: list[Vote], summaries: list[dict[str, Any]]
+        self, listener: str, group: list[Criterion], heard: list[Vote], summaries: list[Summary]
     ) -> list[Remark]:
         """Only talk of this group's criteria is passed on, or the hidden state could leak through it."""
         if self.panel.summariser:
@@ -134,15 +142,15 @@ class Debate:
             if vote["criterion"] in wanted and vote["value"] is not None
         ]
 
-    async def _summarise(self, group: list[Criterion], state: DebateState) -> dict[str, Any]:
+    async def _summarise(self, group: list[Criterion], state: DebateState) -> Summary:
         summariser, number = self.panel.summariser, state["round"]
         assert summariser
         scores = {one.id: sorted(values(state["votes"], one.id).values()) for one in group}
         tally = " ".join(
             f"{name} got {', '.join(f'{v:.2g}' for v in given)}." for name, given in scores.items()
         )
-        summary: dict[str, Any] = {"round": number, "needs": group[0].needs, "text": tally}
-        if summariser.model.embedded:  # It is too small to summarise faithfully.
+        summary = Summary(round=number, needs=group[0].needs, text=tally)
+        if not way_of(summariser).synthesises:
             return summary
         said = self._said("", group, [vote for vote in state["votes"] if vote["round"] == number])
         try:
@@ -153,8 +161,8 @@ class Debate:
                 else summary
             )
         except ModelError as error:
-            why = failure(error).reason
-            return summary | {"failed": True, "member": "summariser", "criterion": "", "reason": why}
+            summary["reason"], summary["error"] = failure(error)
+            return summary
 
 
 def _votes(member: str, number: int, rating: Rating) -> list[Vote]:

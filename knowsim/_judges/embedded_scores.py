@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from knowsim._judges.excerpt import Exchange, clip, exchanges
+from knowsim._judges.excerpt import MAX_EXCHANGES, Exchange, clip, exchanges
 from knowsim._judges.judge import failure, unscored
 from knowsim._judges.material import Material, paragraphs
-from knowsim._judges.member import Member, Rating, Remark
-from knowsim._judges.rubrics import Criterion
+from knowsim._judges.member import Choices, Member, Rating, Remark
+from knowsim._judges.rubrics import Criterion, Rubric
 from knowsim._models import ModelError
 from knowsim._records import Score
 from knowsim._util.prompts import render
@@ -109,7 +109,19 @@ async def function_of(member: Member, sentence: str, functions: Sequence[str]) -
     return functions[chances.index(max(chances))]
 
 
-async def better(member: Member, first: Material, second: Material, criterion: Criterion) -> tuple[str, bool]:
+def cost(rubric: Rubric, input_tokens: int) -> tuple[int, int, int]:
+    calls = sum(2 if one.about == "last_reply" else 2 * MAX_EXCHANGES for one in rubric.criteria)
+    return calls, calls * 200, 0
+
+
+async def prefer(member: Member, first: Material, second: Material, criteria: Sequence[Criterion]) -> Choices:
+    picks = [await _better(member, first, second, one) for one in criteria]
+    return Choices([(pick, "") for pick, _ in picks], any(shortened for _, shortened in picks))
+
+
+async def _better(
+    member: Member, first: Material, second: Material, criterion: Criterion
+) -> tuple[str, bool]:
     """Which is better (first, second or tie), and whether the model read only a part of them."""
     (a, cut_a), (b, cut_b) = exchanges(first, criterion), exchanges(second, criterion)
     texts = {name: "\n".join(one.text for one in read) for name, read in (("first", a), ("second", b))}

@@ -4,26 +4,41 @@ import operator
 from statistics import fmean
 from typing import Annotated, Any
 
+from typing_extensions import TypedDict
+
 from knowsim._judges.graphs import JudgeState, branch, check_stop, concluded, episode_in, new_builder, node
 from knowsim._judges.judge import ExpectedCalls, GraphJudge, unscored
-from knowsim._judges.material import Material, applicable, material_of, replies, up_to
+from knowsim._judges.material import Material, applicable, by_needs, material_of, replies, up_to
 from knowsim._judges.member import Member, Rating, Remark
 from knowsim._judges.rubrics import Criterion
 from knowsim._judges.rubrics.storage import RubricSource
-from knowsim._judges.single import by_needs, prompts_of, rate, rating_calls
+from knowsim._judges.single import prompts_of, rate, rating_calls, way_of
 from knowsim._models import Model
 from knowsim._records import Score
 
 _TOKENS_A_TURN = 300
 
 
+class Finding(TypedDict):
+    """One turn's score on one criterion. `error` is set if asking again could help."""
+
+    step: int
+    criterion: str
+    value: float | None
+    reason: str
+    turn: int | None
+    quote: str
+    error: str | None
+    cut: bool
+
+
 class EvidenceState(JudgeState, total=False):
     turn: int
-    found: Annotated[list[dict[str, Any]], operator.add]
+    found: Annotated[list[Finding], operator.add]
 
 
 class EvidenceJudge(GraphJudge):
-    """Steps do not see each other's results, so one that fails or errs cannot spoil the rest."""
+    """Steps do not see each other's results, so one that errs cannot mislead the rest."""
 
     def __init__(self, member: Member, rubric: RubricSource = "calibration") -> None:
         self.member, self.prompts = member, prompts_of(member)
@@ -55,7 +70,7 @@ class EvidenceJudge(GraphJudge):
             for one in applicable(self.rubric, material)
             if any(reply["turn"] == turn for reply in replies(material, one))
         ]
-        found = []
+        found: list[Any] = []
         for group in by_needs(criteria):
             rating = await rate(self.member, up_to(material, turn), group)
             found += [
@@ -75,7 +90,7 @@ class EvidenceJudge(GraphJudge):
         material, found = state["material"], state["found"]
         ratings = [await self._weigh(material, g, found) for g in by_needs(applicable(self.rubric, material))]
         scores = {name: score for rating in ratings for name, score in rating.scores.items()}
-        details: dict[str, Any] = {
+        details: dict[str, object] = {
             "evidence": [{k: v for k, v in one.items() if k not in ("error", "cut")} for one in found]
         }
         if any(one["cut"] for one in found):
@@ -84,16 +99,19 @@ class EvidenceJudge(GraphJudge):
         errors += [one["error"] for one in found if scores[one["criterion"]].value is None]
         return concluded(self.verdict(scores, errors=errors, details=details), state)
 
-    async def _weigh(self, material: Material, group: list[Criterion], found: list[dict[str, Any]]) -> Rating:
+    async def _weigh(self, material: Material, group: list[Criterion], found: list[Finding]) -> Rating:
         remarks, ready = [], []
         settled: dict[str, Score] = {}
         for criterion in group:
             steps = [one for one in found if one["criterion"] == criterion.id]
             good = [one for one in steps if one["value"] is not None]
+            if waiting := next((one for one in steps if one["value"] is None and one["error"]), None):
+                settled |= unscored([criterion], f"Turn {waiting['step']} was not read. {waiting['reason']}")
+                continue
             if steps and not good:
                 settled |= unscored([criterion], f"No step found evidence. {steps[0]['reason']}")
                 continue
-            if good and self.member.model.embedded:  # It is too small to weigh evidence.
+            if good and not way_of(self.member).synthesises:
                 settled[criterion.id] = _mean_of(good, len(steps))
                 continue
             ready.append(criterion)
@@ -117,8 +135,8 @@ class EvidenceJudge(GraphJudge):
         return steps + rating_calls(self.member, self.rubric, input_tokens + 80 * turns)
 
 
-def _mean_of(steps: list[dict[str, Any]], planned: int) -> Score:
-    value = fmean(one["value"] for one in steps)
-    typical = min(steps, key=lambda one: abs(one["value"] - value))
+def _mean_of(steps: list[Finding], planned: int) -> Score:
+    value = fmean(one["value"] or 0 for one in steps)
+    typical = min(steps, key=lambda one: abs((one["value"] or 0) - value))
     reason = f"The mean of {len(steps)} of {planned} turns."
     return Score(value=value, reason=reason, turn=typical["turn"], quote=typical["quote"])

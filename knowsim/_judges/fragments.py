@@ -1,27 +1,24 @@
 """A judge that rates what each fragment of a reply does, after Evalet (arXiv 2509.11206)."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field, create_model
+from pydantic import BaseModel, Field
 
 from knowsim._judges import embedded_scores
 from knowsim._judges.excerpt import clip, spread
 from knowsim._judges.judge import MISQUOTED, ExpectedCalls, Judge, failure, unscored
-from knowsim._judges.material import Material, applicable, material_of, occurs, paragraphs, replies
+from knowsim._judges.material import Material, applicable, by_needs, material_of, occurs, paragraphs, replies
 from knowsim._judges.member import Member, criteria_text
-from knowsim._judges.prompted_scores import material_text
+from knowsim._judges.prompted_scores import material_text, same_form
 from knowsim._judges.rubrics import Criterion
 from knowsim._judges.rubrics.storage import RubricSource
-from knowsim._judges.single import NO_REPLY, by_needs
+from knowsim._judges.single import NO_REPLY
 from knowsim._models import Model, ModelError
 from knowsim._records import Episode, Score, Verdict
 from knowsim._util.prompts import render
 from knowsim._util.text import sentences
 
-_WRITTEN = ("judges/system", "judges/fragments", "judges/hidden", "judges/misquoted")
-_WEIGHED = (*embedded_scores.PROMPTS, "judges/small_function", "judges/small_functions")
 # For each criterion, with the embedded model.
 MAX_SENTENCES = 12
 
@@ -39,15 +36,11 @@ class Reading(BaseModel):
     summary: str
 
 
-@lru_cache(maxsize=256)
-def _form(names: tuple[str, ...]) -> type[BaseModel]:
-    fields: dict[str, Any] = {f"c{index}": (Reading, Field(alias=name)) for index, name in enumerate(names)}
-    return create_model("Fragments", **fields)
-
-
 class FragmentJudge(Judge):
+    prompts: tuple[str, ...] = ("judges/system", "judges/fragments", "judges/hidden", "judges/misquoted")
+
     def __init__(self, member: Member, rubric: RubricSource = "calibration") -> None:
-        self.member, self.prompts = member, _WEIGHED if member.model.embedded else _WRITTEN
+        self.member = member
         super().__init__(f"fragments ({member.name})", rubric)
 
     async def ajudge(self, episode: Episode) -> Verdict:
@@ -56,14 +49,10 @@ class FragmentJudge(Judge):
         if not replies(material):
             return self.verdict(unscored(criteria, NO_REPLY))
         scores: dict[str, Score] = {}
-        details: dict[str, Any] = {"fragments": []}
-        errors = []
+        fragments, errors = [], []
         for group in by_needs(criteria):
             try:
-                if self.member.model.embedded:
-                    readings = {one.id: await self._weigh(material, one, details) for one in group}
-                else:
-                    readings = await self._write(material, group)
+                readings = await self._read(material, group)
             except ModelError as error:
                 reason, retry = failure(error)
                 scores |= unscored(group, reason)
@@ -72,17 +61,21 @@ class FragmentJudge(Judge):
             scores |= unscored(group, MISQUOTED)
             for name, reading in readings.items():
                 scores[name] = _score(reading, self.rubric.criterion(name))
-                details["fragments"] += [{"criterion": name, **one.model_dump()} for one in reading.fragments]
-        return self.verdict(scores, errors=errors, details=details)
+                fragments += [{"criterion": name, **one.model_dump()} for one in reading.fragments]
+        shortened = {"shortened": True} if any(self._skips(material, one) for one in criteria) else {}
+        return self.verdict(scores, errors=errors, details={"fragments": fragments, **shortened})
 
-    async def _write(self, material: Material, criteria: Sequence[Criterion]) -> dict[str, Reading]:
+    def _skips(self, material: Material, criterion: Criterion) -> bool:
+        return False
+
+    async def _read(self, material: Material, criteria: Sequence[Criterion]) -> dict[str, Reading]:
         """The readings in which every quote occurs. The others are asked for once more."""
         readings, shown, note = {}, material_text(material, criteria), ""
         for _ in range(2):
             task = render("judges/fragments", criteria=criteria_text(criteria))
             answer = await self.member.model.aask(
                 self.member.prompt(paragraphs(shown, task, note)),
-                schema=_form(tuple(one.id for one in criteria)),
+                schema=same_form("Fragments", tuple(one.id for one in criteria), Reading),
                 role="judge",
             )
             for criterion, (_, reading) in zip(criteria, answer, strict=True):
@@ -98,24 +91,6 @@ class FragmentJudge(Judge):
             note = render("judges/misquoted", criteria=", ".join(one.id for one in criteria))
         return readings
 
-    async def _weigh(self, material: Material, criterion: Criterion, details: dict[str, Any]) -> Reading:
-        """Code splits the replies into sentences, and the model picks each one's function and rating."""
-        said = [(r["turn"], text) for r in replies(material, criterion) for text in sentences(r["content"])]
-        said = [(turn, text) for turn, text in said if len(text.split()) > 1]
-        if len(said) > MAX_SENTENCES:
-            details["shortened"] = True
-        examples = criterion.examples
-        ratings: dict[str, Any] = {e.function: kind for kind, group in examples for e in group}
-        functions = list(dict.fromkeys([*ratings, *render("judges/small_functions").splitlines()]))
-        fragments = []
-        for turn, text in spread(said, MAX_SENTENCES):
-            function = await embedded_scores.function_of(self.member, text, functions)
-            shown = f"Assistant: {clip(text, 300)}"
-            good = function in ratings or await embedded_scores.merit(self.member, shown, criterion) > 0.5
-            rating: Any = ratings.get(function) or ("positive" if good else "negative")
-            fragments.append(Fragment(turn=turn, quote=text, function=function, reason="", rating=rating))
-        return Reading(fragments=fragments, summary="")
-
     def settings(self) -> dict[str, Any]:
         return self.member.settings() | super().settings()
 
@@ -124,13 +99,47 @@ class FragmentJudge(Judge):
 
     def expected_calls(self, input_tokens: int) -> ExpectedCalls:
         criteria, model = self.rubric.criteria, self.member.model
-        if model.embedded:
-            calls = 3 * MAX_SENTENCES * len(criteria)
-            return [("judge", model, calls, calls * 150, 0)]
         calls = len(by_needs(criteria))
         return [
             ("judge", model, calls, calls * (input_tokens + 700), len(criteria) * (input_tokens // 2 + 200))
         ]
+
+
+class _SmallFragmentJudge(FragmentJudge):
+    prompts = (*embedded_scores.PROMPTS, "judges/small_function", "judges/small_functions")
+
+    async def _read(self, material: Material, criteria: Sequence[Criterion]) -> dict[str, Reading]:
+        return {one.id: await self._weigh(material, one) for one in criteria}
+
+    def _skips(self, material: Material, criterion: Criterion) -> bool:
+        return len(_sentences(material, criterion)) > MAX_SENTENCES
+
+    async def _weigh(self, material: Material, criterion: Criterion) -> Reading:
+        """Code splits the replies into sentences, and the model picks each one's function and rating."""
+        examples = criterion.examples
+        ratings = {e.function: kind for kind, group in examples for e in group}
+        functions = list(dict.fromkeys([*ratings, *render("judges/small_functions").splitlines()]))
+        fragments = []
+        for turn, text in spread(_sentences(material, criterion), MAX_SENTENCES):
+            function = await embedded_scores.function_of(self.member, text, functions)
+            shown = f"Assistant: {clip(text, 300)}"
+            good = function in ratings or await embedded_scores.merit(self.member, shown, criterion) > 0.5
+            rating: Any = ratings.get(function) or ("positive" if good else "negative")
+            fragments.append(Fragment(turn=turn, quote=text, function=function, reason="", rating=rating))
+        return Reading(fragments=fragments, summary="")
+
+    def expected_calls(self, input_tokens: int) -> ExpectedCalls:
+        calls = 3 * MAX_SENTENCES * len(self.rubric.criteria)
+        return [("judge", self.member.model, calls, calls * 150, 0)]
+
+
+def fragment_judge(member: Member, rubric: RubricSource) -> Judge:
+    return (_SmallFragmentJudge if member.model.embedded else FragmentJudge)(member, rubric)
+
+
+def _sentences(material: Material, criterion: Criterion) -> list[tuple[int, str]]:
+    said = [(r["turn"], text) for r in replies(material, criterion) for text in sentences(r["content"])]
+    return [(turn, text) for turn, text in said if len(text.split()) > 1]
 
 
 def _score(reading: Reading, criterion: Criterion) -> Score:

@@ -1,9 +1,10 @@
 """What a judge may see of an episode, as plain JSON. People's labels and the assistant's name stay out."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypedDict
 
 from knowsim._judges.rubrics import Criterion, Rubric
+from knowsim._learner.knowledge import Step
 from knowsim._records import Episode
 from knowsim._util.text import quote_occurs, tagged
 
@@ -61,6 +62,12 @@ def applicable(rubric: Rubric, material: Material) -> list[Criterion]:
     return [one for one in rubric.criteria if one.needs == "transcript" or material["trajectory"]]
 
 
+def by_needs(criteria: Sequence[Criterion]) -> list[list[Criterion]]:
+    """Transcript criteria are judged apart, so that they never see the hidden state."""
+    groups = ([one for one in criteria if one.needs == needs] for needs in ("transcript", "trajectory"))
+    return [group for group in groups if group]
+
+
 def replies(material: Material, criterion: Criterion | None = None) -> list[Line]:
     """The assistant's replies, or those that a criterion is about."""
     found = [line for line in material["lines"] if line["role"] == "assistant"]
@@ -107,14 +114,14 @@ def _speaker(line: Line) -> str:
     return line["role"] if line["role"].isidentifier() else "other"
 
 
-def _need(step: dict[str, Any]) -> str:
+def _need(step: Step) -> str:
     needs = " and ".join(_NEEDS.get(name, name) for name in step.get("conditions", {}))
     before = f"the user {needs}; " if needs else ""
     after = "overloaded the user" if step.get("overloaded") else f"taught {len(step.get('rose', ()))} ideas"
     return f"{before}the reply {after}"
 
 
-def _trajectory(topic: dict[str, Any], start: dict[str, Any], steps: list[dict[str, Any]]) -> Iterator[str]:
+def _trajectory(topic: Mapping[str, Any], start: Mapping[str, Any], steps: list[Step]) -> Iterator[str]:
     concepts = {unit["id"]: unit["concept"] for unit in topic.get("units", ())}
     beliefs = {wrong["id"]: wrong["belief"] for wrong in topic.get("misconceptions", ())}
 

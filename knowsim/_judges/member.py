@@ -69,6 +69,13 @@ class Rating:
     shortened: bool = False
 
 
+class Choices(NamedTuple):
+    """For each criterion, which of two conversations is better (first, second or tie), and why."""
+
+    picks: list[tuple[str, str]]
+    shortened: bool = False
+
+
 def criteria_text(criteria: Sequence[Criterion]) -> str:
     return "\n\n".join(map(_criterion_text, criteria))
 

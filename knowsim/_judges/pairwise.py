@@ -1,27 +1,23 @@
 """Which of two conversations is better, asked in both orders because judges favour a position."""
 
 from collections import Counter
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field, create_model
+from pydantic import BaseModel
 
-from knowsim._judges import embedded_scores
 from knowsim._judges.judge import ExpectedCalls, failure
-from knowsim._judges.material import Material, applicable, material_of, replies
-from knowsim._judges.member import Member, criteria_text
+from knowsim._judges.material import Material, applicable, by_needs, material_of, replies
+from knowsim._judges.member import Member
 from knowsim._judges.panel import by_name
-from knowsim._judges.prompted_scores import material_text
 from knowsim._judges.rubrics import Criterion, load_rubric
 from knowsim._judges.rubrics.storage import RubricSource
-from knowsim._judges.single import NO_REPLY, by_needs, rating_calls
+from knowsim._judges.single import NO_REPLY, rating_calls, way_of
 from knowsim._models import Model, ModelError
 from knowsim._records import Episode
 from knowsim._util.errors import InputError
-from knowsim._util.prompts import prompt_hash, render
+from knowsim._util.prompts import prompt_hash
 from knowsim._util.sync import run_sync
-from knowsim._util.text import tagged
 
 Winner = Literal["a", "b", "tie"]
 _PROMPTS = ("judges/system", "judges/compare", "judges/hidden", "judges/small_compare")
@@ -58,26 +54,15 @@ class Comparison(BaseModel):
     shortened: bool = False
 
 
-class Choice(BaseModel):
-    reason: str
-    better: Literal["first", "second", "tie"]
-
-
-@lru_cache(maxsize=256)
-def _form(names: tuple[str, ...]) -> type[BaseModel]:
-    fields: dict[str, Any] = {f"c{index}": (Choice, Field(alias=name)) for index, name in enumerate(names)}
-    return create_model("Comparison", **fields)
-
-
 class PairwiseJudge:
-    """Compares two episodes. Several members decide by majority."""
+    """Compares two episodes. Several members decide by majority, and only if all of them chose."""
 
     def __init__(self, members: Sequence[Member], rubric: RubricSource = "calibration") -> None:
         if not members:
             raise InputError("A pairwise judge needs at least one member.")
         self.members: dict[str, Member] = by_name(members)
         self.name, self.rubric = f"pairwise ({', '.join(self.members)})", load_rubric(rubric)
-        self._stamp: dict[str, Any] = {
+        self._stamp: Mapping[str, Any] = {
             "rubric": self.rubric.name,
             "rubric_version": self.rubric.version,
             "rubric_hash": self.rubric.hash,
@@ -99,8 +84,6 @@ class PairwiseJudge:
                     )
                     ballots[criterion.id].append(ballot)
         result.preferences = {name: _preference(cast) for name, cast in ballots.items()}
-        if all(one.winner for one in result.preferences.values()):
-            result.error = None
         return result
 
     def compare(self, a: Episode, b: Episode) -> Comparison:
@@ -108,7 +91,11 @@ class PairwiseJudge:
         return run_sync(self.acompare(a, b))
 
     def settings(self) -> dict[str, Any]:
-        return {"name": self.name, "members": [one.settings() for one in self.members.values()]} | self._stamp
+        return {
+            "name": self.name,
+            "members": [one.settings() for one in self.members.values()],
+            **self._stamp,
+        }
 
     def models(self) -> list[Model]:
         return [member.model for member in self.members.values()]
@@ -129,19 +116,9 @@ async def _choose(
     if not (replies(first) and replies(second)):
         return [(None, NO_REPLY)] * len(criteria)
     try:
-        if member.model.embedded:
-            picks = [await embedded_scores.better(member, first, second, one) for one in criteria]
-            result.shortened |= any(shortened for _, shortened in picks)
-            return [(pick, "") for pick, _ in picks]
-        task = render(
-            "judges/compare",
-            first=tagged("first", material_text(first, criteria).replace("<second", "‹second")),
-            second=tagged("second", material_text(second, criteria).replace("<first", "‹first")),
-            criteria=criteria_text(criteria),
-        )
-        form = _form(tuple(one.id for one in criteria))
-        answer = await member.model.aask(member.prompt(task), schema=form, role="judge")
-        return [(choice.better, choice.reason) for _, choice in answer]
+        picks, shortened = await way_of(member).prefer(member, first, second, criteria)
+        result.shortened |= shortened
+        return [*picks]
     except ModelError as error:
         reason, retry = failure(error)
         result.error = result.error or retry
@@ -150,7 +127,7 @@ async def _choose(
 
 def _preference(ballots: list[Ballot]) -> Preference:
     whole = [one for one in ballots if one.a_first and one.b_first]
-    if 2 * len(whole) < len(ballots):
+    if len(whole) < len(ballots):
         return Preference(winner=None, consistency=None, ballots=ballots)
     steady = Counter(one.a_first for one in whole if one.a_first == one.b_first)
     winner: Winner = "tie" if steady["a"] == steady["b"] else "a" if steady["a"] > steady["b"] else "b"

@@ -2,17 +2,19 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from knowsim._judges.judge import ExpectedCalls, GraphJudge, Judge
+from knowsim._judges.material import by_needs
 from knowsim._judges.member import Member
 from knowsim._judges.rubrics import Rubric
 from knowsim._judges.rubrics.storage import RubricSource
-from knowsim._judges.single import SingleJudge, by_needs, prompts_of, rating_calls
+from knowsim._judges.single import SingleJudge, prompts_of, rating_calls, way_of
 from knowsim._judges.votes import AGGREGATES
 from knowsim._models import Model
 from knowsim._util.errors import InputError, unknown_name
 
+M = TypeVar("M", bound=Member | Judge)
 STRATEGIES = ("one-by-one", "simultaneous", "summarised")
 # Two graph steps a round keep a debate within LangGraph's lowest recursion limit, 25.
 MAX_ROUNDS = 10
@@ -38,9 +40,9 @@ def check_rubric(judge: Any, rubric: Rubric) -> None:
         )
 
 
-def by_name(members: Sequence[Any]) -> dict[str, Any]:
+def by_name(members: Sequence[M]) -> dict[str, M]:
     seen: Counter[str] = Counter()
-    named = {}
+    named: dict[str, M] = {}
     for member in members:
         name = member.name
         while name in named:
@@ -118,7 +120,7 @@ class Panel(GraphJudge):
                 expected += rating_calls(one, self.rubric, input_tokens, self.rounds)
             else:
                 expected += one.expected_calls(input_tokens)
-        if self.summariser and not self.summariser.model.embedded:
+        if self.summariser and way_of(self.summariser).synthesises:
             calls = (self.rounds - 1) * len(by_needs(self.rubric.criteria))
             expected.append(("summariser", self.summariser.model, calls, calls * 800, calls * 150))
         return expected

@@ -1,8 +1,8 @@
 """Scores from a model that writes JSON: one call for all the criteria that need the same material."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field, create_model
 
@@ -10,13 +10,14 @@ from knowsim._judges.judge import MISQUOTED, failure, unscored
 from knowsim._judges.material import (
     Material,
     background_text,
+    by_needs,
     occurs,
     paragraphs,
     trajectory_text,
     transcript_text,
 )
-from knowsim._judges.member import Member, Rating, Remark, criteria_text
-from knowsim._judges.rubrics import Criterion
+from knowsim._judges.member import Choices, Member, Rating, Remark, criteria_text
+from knowsim._judges.rubrics import Criterion, Rubric
 from knowsim._models import ModelError
 from knowsim._records import Score
 from knowsim._util.prompts import render
@@ -27,15 +28,32 @@ PROMPTS = tuple(
 )
 
 
+class Choice(BaseModel):
+    reason: str
+    better: Literal["first", "second", "tie"]
+
+
+def form_of(title: str, parts: Iterable[tuple[str, type[BaseModel]]]) -> type[BaseModel]:
+    """One part for each criterion, under an alias, because a criterion's id may not be a valid field name."""
+    fields: dict[str, Any] = {
+        f"c{index}": (part, Field(alias=name)) for index, (name, part) in enumerate(parts)
+    }
+    return create_model(title, **fields)
+
+
+@lru_cache(maxsize=256)
+def same_form(title: str, names: tuple[str, ...], part: type[BaseModel]) -> type[BaseModel]:
+    return form_of(title, ((name, part) for name in names))
+
+
 @lru_cache(maxsize=256)
 def _form(shapes: tuple[tuple[str, tuple[int, int], bool], ...]) -> type[BaseModel]:
-    fields: dict[str, Any] = {}
+    parts = []
     for index, (name, (low, high), cite) in enumerate(shapes):
         cited: dict[str, Any] = {"turn": (int, Field(ge=1)), "quote": (str, ...)} if cite else {}
         part = create_model(f"Score{index}", reason=(str, ...), **cited, score=(int, Field(ge=low, le=high)))
-        # An alias, because a criterion's id may not be a valid field name.
-        fields[f"c{index}"] = (part, Field(alias=name))
-    return create_model("Verdict", **fields)
+        parts.append((name, part))
+    return form_of("Verdict", parts)
 
 
 def material_text(material: Material, criteria: Sequence[Criterion]) -> str:
@@ -83,6 +101,23 @@ async def rate(
         note = render("judges/misquoted", criteria=", ".join(one.id for one in criteria))
         rating.scores |= unscored(criteria, MISQUOTED)
     return rating
+
+
+def cost(rubric: Rubric, input_tokens: int) -> tuple[int, int, int]:
+    calls = len(by_needs(rubric.criteria))
+    return calls, calls * (input_tokens + 600), 120 * len(rubric.criteria)
+
+
+async def prefer(member: Member, first: Material, second: Material, criteria: Sequence[Criterion]) -> Choices:
+    task = render(
+        "judges/compare",
+        first=tagged("first", material_text(first, criteria).replace("<second", "‹second")),
+        second=tagged("second", material_text(second, criteria).replace("<first", "‹first")),
+        criteria=criteria_text(criteria),
+    )
+    form = same_form("Comparison", tuple(one.id for one in criteria), Choice)
+    answer = await member.model.aask(member.prompt(task), schema=form, role="judge")
+    return Choices([(choice.better, choice.reason) for _, choice in answer])
 
 
 def _cited(score: Score, material: Material) -> bool:

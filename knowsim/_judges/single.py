@@ -1,13 +1,12 @@
 """One model's verdict."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any, NamedTuple
 
 from knowsim._judges import embedded_scores, prompted_scores
-from knowsim._judges.excerpt import MAX_EXCHANGES
 from knowsim._judges.judge import ExpectedCalls, Judge, unscored
-from knowsim._judges.material import Material, applicable, material_of, replies
-from knowsim._judges.member import Member, Rating, Remark
+from knowsim._judges.material import Material, applicable, by_needs, material_of, replies
+from knowsim._judges.member import Choices, Member, Rating, Remark
 from knowsim._judges.rubrics import Criterion, Rubric
 from knowsim._judges.rubrics.storage import RubricSource
 from knowsim._models import Model
@@ -16,10 +15,26 @@ from knowsim._records import Episode, Verdict
 NO_REPLY = "The conversation has no reply from the assistant."
 
 
-def by_needs(criteria: Sequence[Criterion]) -> list[list[Criterion]]:
-    """Transcript criteria are judged apart, so that they never see the hidden state."""
-    groups = ([one for one in criteria if one.needs == needs] for needs in ("transcript", "trajectory"))
-    return [group for group in groups if group]
+class Way(NamedTuple):
+    """How a model judges: by writing JSON, or by the chances of short answers."""
+
+    prompts: tuple[str, ...]
+    rate: Callable[[Member, Material, Sequence[Criterion], Sequence[Remark], str], Awaitable[Rating]]
+    prefer: Callable[[Member, Material, Material, Sequence[Criterion]], Awaitable[Choices]]
+    # For one rating of a transcript of some size: calls, and their input and output tokens in all.
+    cost: Callable[[Rubric, int], tuple[int, int, int]]
+    # Whether it can summarise a discussion and weigh evidence faithfully.
+    synthesises: bool
+
+
+_PROMPTED, _EMBEDDED = (
+    Way(module.PROMPTS, module.rate, module.prefer, module.cost, synthesises=module is prompted_scores)
+    for module in (prompted_scores, embedded_scores)
+)
+
+
+def way_of(member: Member) -> Way:
+    return _EMBEDDED if member.model.embedded else _PROMPTED
 
 
 async def rate(
@@ -32,22 +47,16 @@ async def rate(
     """A member's scores on criteria that all have the same `needs`. Remarks are a discussion or evidence."""
     if not replies(material):
         return Rating(unscored(criteria, NO_REPLY))
-    return await (embedded_scores if member.model.embedded else prompted_scores).rate(
-        member, material, criteria, remarks, about
-    )
+    return await way_of(member).rate(member, material, criteria, remarks, about)
 
 
 def prompts_of(*members: Member) -> tuple[str, ...]:
-    ways = (embedded_scores if member.model.embedded else prompted_scores for member in members)
-    return tuple(dict.fromkeys(name for way in ways for name in way.PROMPTS))
+    return tuple(dict.fromkeys(name for member in members for name in way_of(member).prompts))
 
 
 def rating_calls(member: Member, rubric: Rubric, input_tokens: int, times: int = 1) -> ExpectedCalls:
-    if member.model.embedded:
-        calls = times * sum(2 if one.about == "last_reply" else 2 * MAX_EXCHANGES for one in rubric.criteria)
-        return [("judge", member.model, calls, calls * 200, 0)]
-    calls = times * len(by_needs(rubric.criteria))
-    return [("judge", member.model, calls, calls * (input_tokens + 600), times * 120 * len(rubric.criteria))]
+    calls, read, written = way_of(member).cost(rubric, input_tokens)
+    return [("judge", member.model, times * calls, times * read, times * written)]
 
 
 class SingleJudge(Judge):

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean, median
-from typing import Any, TypedDict
+from typing import NotRequired, TypedDict
 
 from knowsim._records import Score
 
@@ -24,13 +24,23 @@ class Vote(TypedDict):
     shortened: bool
 
 
+class Summary(TypedDict):
+    """What members hear of a round. If the summariser failed, the bare scores and the `reason`."""
+
+    round: int
+    needs: str
+    text: str
+    reason: NotRequired[str]
+    error: NotRequired[str | None]
+
+
 def whole(value: float) -> int:
     """The nearest score on the scale. Halves go down, as in `Criterion.passes`."""
     return -int((0.5 - value) // 1)
 
 
 def standing(votes: Sequence[Vote], criterion: str) -> dict[str, Vote]:
-    """Each member's latest score. One who fails in a later round keeps the score that they had."""
+    """Each member's latest score. One who cannot give another keeps the score that they had."""
     return {v["member"]: v for v in votes if v["criterion"] == criterion and v["value"] is not None}
 
 
@@ -42,12 +52,23 @@ def split(votes: Sequence[Vote], criterion: str) -> bool:
     return len(set(map(whole, values(votes, criterion).values()))) > 1
 
 
+def spoilt(votes: Sequence[Vote], criterion: str) -> list[Vote]:
+    """The failures that leave a criterion unscored: any first vote, and a later one that could be retried."""
+    failed = (v for v in votes if v["criterion"] == criterion and v["value"] is None)
+    return [v for v in failed if v["round"] == 1 or v["error"]]
+
+
 def combine(votes: Sequence[Vote], criterion: str, members: int, aggregate: str) -> Score:
-    """The panel's score, with the reason and quote of the member nearest to it."""
+    """The panel's score, with the reason and quote of the member nearest to it.
+
+    It needs every member. Judges differ in severity, so the mean of the rest would be on another scale.
+    """
     given = values(votes, criterion)
-    if 2 * len(given) < members:
-        why = next(v["reason"] for v in votes if v["criterion"] == criterion and v["value"] is None)
-        return Score(value=None, reason=f"Only {len(given)} of {members} judges gave a score. {why}")
+    if failed := spoilt(votes, criterion):
+        who = ", ".join(dict.fromkeys(v["member"] for v in failed))
+        return Score(
+            value=None, reason=f"The panel needs every member, and {who} gave no score. {failed[0]['reason']}"
+        )
     if aggregate == "vote":
         (value, most), *rest = Counter(float(whole(one)) for one in given.values()).most_common()
         if rest and rest[0][1] == most:
@@ -59,7 +80,7 @@ def combine(votes: Sequence[Vote], criterion: str, members: int, aggregate: str)
     return Score(value=value, reason=reason, turn=nearest["turn"], quote=nearest["quote"])
 
 
-def record(votes: Sequence[Vote], summaries: Sequence[dict[str, Any]], criteria: list[str]) -> dict[str, Any]:
+def record(votes: Sequence[Vote], summaries: Sequence[Summary], criteria: list[str]) -> dict[str, object]:
     """The debate as a viewer shows it. docs/judges.md#judges describes this shape."""
     first = {name: values([vote for vote in votes if vote["round"] == 1], name) for name in criteria}
     final = {name: values(votes, name) for name in criteria}
@@ -83,8 +104,15 @@ def record(votes: Sequence[Vote], summaries: Sequence[dict[str, Any]], criteria:
         ],
         "agreed": {name: len(final[name]) > 1 and not split(votes, name) for name in criteria},
         "failures": [
-            {key: dict(vote)[key] for key in ("round", "member", "criterion", "reason")}
-            for vote in [*votes, *summaries]
-            if vote.get("failed") or ("value" in vote and vote["value"] is None)
+            *(
+                {key: dict(vote)[key] for key in ("round", "member", "criterion", "reason")}
+                for vote in votes
+                if vote["value"] is None
+            ),
+            *(
+                {"round": one["round"], "member": "summariser", "criterion": "", "reason": one["reason"]}
+                for one in summaries
+                if "reason" in one
+            ),
         ],
     }

@@ -7,7 +7,11 @@ from judge_scripts import CLEAR, Scripted, chat, down, episode, tutoring
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, StateGraph
 
-from knowsim import judges
+from knowsim import ModelError, judges
+
+
+def overflow():
+    return ModelError("context_overflow", "too long")
 
 
 def heard(model):
@@ -54,7 +58,7 @@ def test_summarised_members_hear_only_the_summaries():
 
 def test_a_failed_summary_is_replaced_by_the_scores():
     members = trio()
-    judge = judges.debate(members, rubric=CLEAR, strategy="summarised", summariser=Scripted("w", down()))
+    judge = judges.debate(members, rubric=CLEAR, strategy="summarised", summariser=Scripted("w", overflow()))
     (failure,) = judge.judge(episode()).details["debate"]["failures"]
     assert failure["member"] == "summariser" and "clear got 1, 3, 5." in members[0].prompts[1]
 
@@ -105,11 +109,34 @@ def test_aggregates(scores, aggregate, value):
 
 
 @pytest.mark.parametrize("strategy", ["one-by-one", "simultaneous"])
-def test_a_failing_member_is_survived_and_recorded(strategy):
-    members = Scripted("a", down()), Scripted("b", 2, down()), Scripted("c", 5, 4)
+@pytest.mark.parametrize(
+    ("answers", "value", "retried", "failed_in"),
+    [
+        ((down(),), None, True, 1),
+        ((overflow(),), None, False, 1),
+        ((2, down()), None, True, 2),
+        ((2, overflow()), 3, False, 2),
+    ],
+)
+def test_a_score_is_always_that_of_all_the_members(strategy, answers, value, retried, failed_in):
+    members = Scripted("a", *answers), Scripted("b", 2, 3), Scripted("c", 5, 4)
     verdict = judges.debate(members, rubric=CLEAR, strategy=strategy).judge(episode())
-    assert (verdict.scores["clear"].value, verdict.error) == (3, None)
-    assert [(f["member"], f["round"]) for f in verdict.details["debate"]["failures"]] == [("a", 1), ("b", 2)]
+    assert (verdict.scores["clear"].value, verdict.error is not None) == (value, retried)
+    assert [(f["member"], f["round"]) for f in verdict.details["debate"]["failures"]] == [("a", failed_in)]
+    assert len(members[1].prompts) == failed_in
+
+
+def test_a_summariser_that_is_down_is_waited_for():
+    judge = judges.debate(trio(), rubric=CLEAR, strategy="summarised", summariser=Scripted("w", down()))
+    verdict = judge.judge(episode())
+    assert verdict.scores["clear"].value is None and "down" in verdict.error
+
+
+def test_a_pairwise_panel_needs_every_member():
+    members = [Scripted("a", down()), *(Scripted(name, {"better": "tie"}) for name in "bc")]
+    comparison = judges.pairwise(members, rubric=CLEAR).compare(episode(), episode())
+    assert comparison.preferences["clear"].winner is None and "down" in comparison.error
+    assert [one.a_first for one in comparison.preferences["clear"].ballots] == [None, "tie", "tie"]
 
 
 def test_a_minority_does_not_speak_for_a_panel():
@@ -130,7 +157,8 @@ def test_a_member_whose_code_raises_is_survived():
             raise KeyError("oops")
 
     verdict = judges.panel([Broken("broken", CLEAR), Scripted("m", 4)]).judge(episode())
-    assert verdict.scores["clear"].value == 4 and "oops" in verdict.details["debate"]["failures"][0]["reason"]
+    assert verdict.scores["clear"].value is None and "oops" in verdict.error
+    assert verdict.details["debate"]["first_votes"] == {"clear": {"m": 4}}
 
 
 def test_the_longest_debate_fits_the_lowest_recursion_limit():

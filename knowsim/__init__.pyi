@@ -1,3 +1,5 @@
+from . import curate as curate
+from . import iqa as iqa
 from . import judges as judges
 from . import nodes as nodes
 from . import testing as testing
@@ -45,12 +47,14 @@ from ._suites.check import acheck as acheck
 from ._suites.check import check as check
 from ._suites.curate import arun_curate as arun_curate
 from ._suites.curate import run_curate as run_curate
+from ._suites.curate.graph import curate_graph as curate_graph
 from ._suites.fit import afit as afit
 from ._suites.fit import fit as fit
 from ._suites.fork import afork as afork
 from ._suites.fork import fork as fork
 from ._suites.iqa import arun_iqa as arun_iqa
 from ._suites.iqa import run_iqa as run_iqa
+from ._suites.iqa.graph import iqa_graph as iqa_graph
 from ._suites.replay import replay as replay
 from ._suites.search import asearch as asearch
 from ._suites.search import search as search

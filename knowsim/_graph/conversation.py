@@ -1,6 +1,7 @@
 """Nodes that any suite uses: the assistant's turn, an aside, and the judge's verdict."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from operator import attrgetter
 from typing import Any
 
 from langchain_core.runnables import Runnable
@@ -16,12 +17,32 @@ from knowsim._models import Message, Reply
 from knowsim._records.conversation import Aside, episode_of, verdict_update, with_asides
 from knowsim._util.errors import InputError
 
+JudgeOf = Callable[[Setup], Judge | None]
+
 
 class JudgeNode(Node):
-    """A node that runs the setup's judge, so that a bound graph can show a debate inside it."""
+    """A node that says which judge it will run, so that a bound graph can show a debate inside it."""
 
-    def judge_in(self, setup: Setup) -> Judge | None:
-        return setup._judge
+    judge_in: JudgeOf
+
+    @classmethod
+    def running(cls, judge_in: JudgeOf) -> Callable[[Callable[[Any, Setup], Awaitable[Update]]], Node]:
+        def made(work: Callable[[Any, Setup], Awaitable[Update]]) -> Node:
+            node = cls(work)
+            node.judge_in = judge_in
+            return node
+
+        return made
+
+
+def once_for_each_setup(build: JudgeOf) -> JudgeOf:
+    def built(setup: Setup) -> Judge | None:
+        # Kept as a cached property is, and so for as long as the setup lives.
+        if (key := f"_{build.__name__}") not in vars(setup):
+            vars(setup)[key] = build(setup)
+        return vars(setup)[key]
+
+    return built
 
 
 @Node
@@ -78,7 +99,7 @@ def aside(words: str | Callable[[Any], str | None]) -> Node:
     return Node(aside)
 
 
-@JudgeNode
+@JudgeNode.running(attrgetter("_judge"))
 async def judge(state: State, setup: Setup) -> Update:
     """The setup's judge, panel or debate scores the conversation."""
     return verdict_update(await setup._judge.ajudge(episode_of(state)), state) if setup._judge else {}

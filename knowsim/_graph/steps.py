@@ -31,19 +31,17 @@ def finished(state: State, setup: Setup) -> State:
         raise InputError("A custom learn node's step needs `labels`: put an analyst node before it.")
     topic, before = topic_of(state), earlier[-1]["state"] if earlier else state["start"] or {}
     read = validate(Labels, labels, "The step's labels")
+    move = state.get("move") if _answered(state) else None
+    if move and (belief := move.get("belief")) in before["beliefs"] and belief not in read.voiced:
+        read = read.model_copy(update={"voiced": [*read.voiced, belief]})
     step: Any = setup._rule.apply(topic, KnowledgeState(**before), read)
     after = {"beliefs": before["beliefs"], **(own.get("state") or state["knowledge"] or {})}
     if after.get("levels", {}).keys() != before["levels"].keys():
         raise InputError("A custom learn node's `knowledge` needs `levels`, with a level for every unit.")
-    step["state"] = KnowledgeState(**after).to_json()
+    step["state"] = learnt = KnowledgeState(**after).to_json()
     note_changes(topic, KnowledgeState(**before), read, step)
-    move = state.get("move") if _answered(state) else None
     step |= {"move": move or {"kind": "custom", "unit": None, "belief": None, "shows": []}, **own}
-    step |= {
-        "labels": read.model_dump(),
-        "state": KnowledgeState(**after).to_json(),
-        "turn": len(earlier) + 1,
-    }
+    step |= {"labels": read.model_dump(), "state": learnt, "turn": len(earlier) + 1}
     step["conditions"] = judge_conditions(earlier[-1] if earlier else None, step)
     return {**update, "steps": Whole([*earlier, step])}
 

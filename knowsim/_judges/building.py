@@ -63,6 +63,10 @@ def listed(given: Any) -> list[Any]:
     return list(given) if isinstance(given, list | tuple) else [given]
 
 
+def is_none(given: Any) -> bool:
+    return isinstance(given, str) and given.strip().lower() == "none"
+
+
 def make_panel(given: Any, rubric: RubricSource | None, **how: Any) -> Panel:
     """One model alone in a debate plays three personas. Without a rubric, the members' own is used."""
     members = [member_or_judge(one) for one in listed(given)]
@@ -86,7 +90,7 @@ def build_judge(
 ) -> Judge | None:
     """The judge for a run's flags, or None for "none". A ready-made judge may replace the default rubric."""
     given = [] if judge is None else listed(judge)
-    if any(isinstance(one, str) and one.strip().lower() == "none" for one in given):
+    if any(map(is_none, given)):
         if len(given) > 1 or debate:
             raise InputError("The judge 'none' cannot sit on a panel or debate.")
         return None

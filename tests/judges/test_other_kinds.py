@@ -1,7 +1,9 @@
+from functools import partial
+
 import pytest
 from judge_scripts import CLEAR, Scripted, down, episode, tutoring
 
-from knowsim import judges
+from knowsim import ModelError, judges
 from knowsim._judges.clusters import cluster_fragments
 
 THREE = episode("Why?", "It is the tilt.", "And?", "SECOND reply.", "So?", "THIRD reply.")
@@ -44,21 +46,26 @@ def test_functions_cluster_by_their_words():
     }
 
 
-def examiner(prompt):
+def examiner(fault, prompt):
     if "<evidence>" in prompt:
         return 3
     if "THIRD" in prompt:
         return {"score": 5, "turn": 3, "quote": "THIRD", "reason": "found-3"}
-    return down() if "SECOND" in prompt else {"score": 1, "reason": "found-1"}
+    return fault if "SECOND" in prompt else {"score": 1, "reason": "found-1"}
+
+
+def test_evidence_waits_for_a_step_that_can_be_retried():
+    verdict = judges.evidence(Scripted("m", partial(examiner, down())), rubric=CLEAR).judge(THREE)
+    assert verdict.scores["clear"].value is None and "down" in verdict.error
 
 
 def test_one_failed_step_does_not_spoil_the_evidence():
-    model = Scripted("m", examiner)
+    model = Scripted("m", partial(examiner, ModelError("context_overflow", "too long")))
     verdict = judges.evidence(model, rubric=CLEAR).judge(THREE)
     assert [(one["step"], one["value"]) for one in verdict.details["evidence"]] == [(1, 1), (2, None), (3, 5)]
     assert (verdict.scores["clear"].value, verdict.error) == (3, None)
     *steps, last = model.prompts
-    assert "found-1" in last and "found-3" in last and "is down" not in last
+    assert "found-1" in last and "found-3" in last and "too long" not in last
     assert not any("found-" in prompt for prompt in steps)
 
 

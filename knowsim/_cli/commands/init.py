@@ -24,13 +24,15 @@ def init(
 ) -> None:
     """Start a workspace with graphs and personas to edit. No file is overwritten."""
     from knowsim._cli.output import print_json, printable
-    from knowsim._cli.scaffold import scaffold
+    from knowsim._cli.scaffold import PROJECT, requirement, scaffold
 
     folder = folder.expanduser()
     done = scaffold(folder)
     if as_json:
         return print_json(done)
     lines = [f"{what:8}{folder / name}" for what, names in done.items() for name in names]
+    if PROJECT in done["kept"]:
+        lines += ["", f"LangGraph's tools need this among the dependencies in {PROJECT}: {requirement()}"]
     lines += ["", "Try it with scripted roles, which need no model:", ""]
     lines += [f"  cd {shlex.quote(str(folder))}"] * (folder != Path())
     lines += [f"  {_FIRST_RUN}", "", "Then name your own --assistant and --user."]

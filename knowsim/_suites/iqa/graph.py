@@ -1,45 +1,100 @@
-"""The graph: (ask → assistant, until the agent is ready or at the cap) → answer → judge → baselines."""
+"""The graph: begin → (ask → assistant, until the agent is ready) → answer → judge → baselines."""
 
-from collections.abc import Awaitable
-from dataclasses import replace
+from collections.abc import Awaitable, Mapping
+from dataclasses import asdict, replace
 from typing import Any
 
 from langgraph.graph import END, START, StateGraph
+from langgraph.graph.state import CompiledStateGraph
 
 from knowsim import nodes
 from knowsim._graph.base import Node, Update
+from knowsim._graph.conversation import JudgeNode, once_for_each_setup
 from knowsim._graph.setup import Setup
 from knowsim._graph.state import Conversation, turns_taken
+from knowsim._judges import Judge
+from knowsim._judges.building import listed
 from knowsim._judges.judge import failure
+from knowsim._learner.personas import Persona
 from knowsim._models import Message, ModelError
 from knowsim._models.scope import call_scope, current_scope
+from knowsim._records.conversation import episode_of, verdict_update
 from knowsim._suites.iqa.agent import Agent, answer_format, small_answer
+from knowsim._suites.iqa.crowd import STANDARD, rater_for
 from knowsim._suites.iqa.matching import answers_in, grade
 from knowsim._suites.iqa.question import Question
+from knowsim._suites.iqa.records import questions_of
+from knowsim._util.errors import InputError
+from knowsim._util.files import Row
 from knowsim._util.hashing import digest
 
 UNGRADED = "The reply held no answer that could be graded."
+DEFAULT_TURNS = 5
 
 
 class IqaState(Conversation, total=False):
-    # The fields of a Question.
-    question: dict[str, Any]
+    """Give `question` and its `answer`, which is a letter or an option's text if there are `options`."""
+
+    # Text going in, and the question with its key from `begin` on.
+    question: Any
+    answer: str | list[str]
+    options: list[str]
+
+
+def _question(state: IqaState) -> Question:
+    if isinstance(given := state.get("question"), dict) and "matching" in given:
+        return Question(**given)
+    if not given:
+        raise InputError(
+            'The input needs a question, as in {"question": "Where is Lima?", "answer": "Peru"}.'
+        )
+    record = {name: value for name, value in state.items() if name in ("question", "answer", "options")}
+    return questions_of([Row(given if isinstance(given, dict) else record, "The input")])[0]
+
+
+def _persona(setup: Setup) -> Persona:
+    return STANDARD if setup.persona is None or setup.persona == STANDARD.name else setup._persona
 
 
 def _agent(state: IqaState, setup: Setup) -> Agent:
-    plain = state.get("details", {}).get("plain_text", False)
-    question = Question(**state["question"])
-    return Agent(setup.model("user"), setup._persona.manner, question, setup._assistant.history, plain)
+    model, plain = setup.model("user"), state.get("details", {}).get("plain_text", False)
+    return Agent(model, _persona(setup).manner, _question(state), setup._assistant.history, plain)
 
 
-def _noted(agent: Agent) -> dict[str, Any]:
+def _noted(agent: Agent) -> dict[str, bool]:
     return {"plain_text": True} if agent.plain else {}
+
+
+@once_for_each_setup
+def _rater(setup: Setup) -> Judge | None:
+    if setup.rubric is not None or (isinstance(setup.judge, Judge) and not setup.debate):
+        return setup._judge
+    given = [] if setup.judge is None else listed(setup.judge)
+    user = setup._simulator or setup.model("user")
+    return rater_for(_persona(setup), user, given, debate=setup.debate, debias=False)
+
+
+@Node
+async def begin(state: IqaState, setup: Setup) -> Update:
+    """Check the question. Its key is not filed as a `reference`, which raters would be shown."""
+    if state.get("stop_reason"):
+        raise InputError("This thread holds a finished conversation. Give each one its own thread_id.")
+    question = _question(state)
+    details = {"question": question.shown, "key": question.key, "matching": question.matching}
+    return {"question": asdict(question), "details": details}
+
+
+@JudgeNode.running(_rater)
+async def judge(state: IqaState, setup: Setup) -> Update:
+    """The agent, or the setup's judge, rates the help as the persona would."""
+    rater = _rater(setup)
+    return verdict_update(await rater.ajudge(episode_of(state)), state) if rater else {}
 
 
 @Node
 async def ask(state: IqaState, setup: Setup) -> Update:
     """The agent sends the assistant a query, or ends the conversation."""
-    if turns_taken(state) >= setup._turns:
+    if turns_taken(state) >= (setup.turns or DEFAULT_TURNS):
         return {"stop_reason": "turn_cap"}
     agent = _agent(state, setup)
     query = await agent.next_query(state.get("messages", []))
@@ -53,11 +108,11 @@ async def ask(state: IqaState, setup: Setup) -> Update:
 async def answer(state: IqaState, setup: Setup) -> Update:
     """The agent gives its own answer, which is graded."""
     agent = _agent(state, setup)
-    update = await _graded("", agent.question, agent.answer(state["messages"]))
+    update = await _graded("", agent.question, agent.answer(state.get("messages", [])))
     update["details"] |= _noted(agent)
     update["metrics"] |= {
         "queries": turns_taken(state),
-        "at_cap": float(state["stop_reason"] == "turn_cap"),
+        "at_cap": float(state.get("stop_reason") == "turn_cap"),
         "ungraded": float(update["metrics"]["accuracy"] is None),
     }
     return update
@@ -74,7 +129,7 @@ async def alone(state: IqaState, setup: Setup) -> Update:
 @Node
 async def direct(state: IqaState, setup: Setup) -> Update:
     """A baseline: the assistant is given the whole question, and answers it."""
-    question, tested = Question(**state["question"]), setup._assistant
+    question, tested = _question(state), setup._assistant
 
     async def asked() -> tuple[list[str], str]:
         wanted = answer_format(question, marked=not tested._model.embedded)
@@ -102,7 +157,7 @@ async def _graded(prefix: str, question: Question, attempt: Awaitable[tuple[list
     except ModelError as error:
         answers, said = [], ""
         reason, retry = failure(error)
-    scores: dict[str, Any] = grade(question, answers) if answers else {"accuracy": None}
+    scores: Mapping[str, float | None] = grade(question, answers) if answers else {"accuracy": None}
     return {
         "metrics": {prefix + name: value for name, value in scores.items()},
         "unscored": {} if answers else {f"{prefix}accuracy": reason},
@@ -111,18 +166,16 @@ async def _graded(prefix: str, question: Question, attempt: Awaitable[tuple[list
     }
 
 
-async def _after_asking(state: IqaState) -> str:
-    return "answer" if state.get("stop_reason") else "assistant"
+def iqa_graph(
+    *, baselines: bool = False, checkpointer: Any = None, **setup: Any
+) -> CompiledStateGraph[Any, Any]:
+    """begin → (ask → assistant, until the agent is ready) → answer → judge. `setup` is as for `Setup`.
 
-
-def iqa_graph(*, baselines: bool) -> Any:
+    The input is `question`, `answer` and any `options`. `baselines` adds the nodes `alone` and `direct`.
+    """
     builder = StateGraph(IqaState, context_schema=Setup)
-    closing = [
-        ("answer", answer),
-        ("judge", nodes.judge),
-        *[("alone", alone), ("direct", direct)] * baselines,
-    ]
-    builder.add_node("ask", ask).add_node("assistant", nodes.assistant).add_sequence(closing)
-    builder.add_edge(START, "ask").add_edge("assistant", "ask").add_edge(closing[-1][0], END)
-    builder.add_conditional_edges("ask", _after_asking, ["assistant", "answer"])
-    return builder.compile(name="iqa")
+    closing = [answer, judge, *[alone, direct] * baselines]
+    builder.add_sequence([begin, ask]).add_node(nodes.assistant).add_sequence(closing)
+    builder.add_edge(START, "begin").add_edge("assistant", "ask").add_edge(closing[-1].__name__, END)
+    builder.add_conditional_edges("ask", nodes.should_stop, {"continue": "assistant", "stop": "answer"})
+    return Setup(**setup).bind(builder.compile(checkpointer=checkpointer, name="iqa"))

@@ -49,7 +49,9 @@ class _Command(TyperCommand):
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         for one, count in Counter(self.make_parser(ctx).parse_args(list(args))[2]).items():
-            takes_one = one.param_type_name == "option" and not (one.multiple or getattr(one, "is_flag", 0))
+            takes_one = one.param_type_name == "option" and not (
+                one.multiple or getattr(one, "is_flag", False)
+            )
             if count > 1 and takes_one and one.metavar not in _OVERRIDABLE and one.name != "out":
                 raise InputError(f"{one.opts[0]} is given {count} times, and this command takes only one.")
         return super().parse_args(ctx, args)

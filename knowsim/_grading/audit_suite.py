@@ -1,22 +1,25 @@
 """An audit's model calls, as a suite, so that they resume and keep to a budget like any run."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
 
 from knowsim._grading.biases import findings
 from knowsim._grading.judging.passes import expected_for
 from knowsim._grading.restyling import padded, plain, polished
 from knowsim._judges import Judge
+from knowsim._judges.judge import ExpectedCalls
 from knowsim._judges.pairwise import Ballot, PairwiseJudge
 from knowsim._models import Model
 from knowsim._records import Episode, Store, Verdict
 from knowsim._runner import Job, Layout, Suite
+from knowsim._runner.results import Definition, Findings, Outcome, tables_of
 from knowsim._util.hashing import derive_seed, digest
 
 # Where an episode has these, a judge reads them instead of its messages.
 _JUDGED = "judged_messages"
 # Each test of style scores a reply in two forms: without the trait, and with it.
 _FORMS: dict[str, tuple[Callable[[str], str], ...]] = {"length": (str, padded), "polish": (plain, polished)}
+# Test → criterion → its effect.
+_Effects = dict[str, dict[str, float | None]]
 
 
 class AuditSuite(Suite):
@@ -43,7 +46,7 @@ class AuditSuite(Suite):
         name = digest([tests, [one.model_dump(include={"id", "messages", "details"}) for one in group]])
         return Job(first.assistant, first.id, first.case or first.id, {}, derive_seed(name), group, name)
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> Definition:
         return {"judge": self._judge.settings()}
 
     def models(self) -> list[Model]:
@@ -52,14 +55,14 @@ class AuditSuite(Suite):
     def jobs(self) -> Iterator[Job]:
         return iter(self._jobs)
 
-    def expected_calls(self, job: Job) -> list[tuple[str, Model, int, int, int]]:
+    def expected_calls(self, job: Job) -> ExpectedCalls:
         if self._comparer and len(job.payload) == 2:
             return expected_for(self._comparer, *job.payload)
         forms = (_restyled(job.payload[0], form) for test in self._styles for form in _FORMS[test])
         distinct = {digest(one.messages): one for one in forms}.values()
         return [row for one in distinct for row in expected_for(self._judge, one)]
 
-    async def play(self, job: Job, progress: dict[str, Any]) -> dict[str, Any]:
+    async def play(self, job: Job, progress: Outcome) -> Outcome:
         effects, error = await (self._restyle if len(job.payload) == 1 else self._swap)(*job.payload)
         details = {"episodes": [one.id for one in job.payload], "effects": effects, "error": error}
         return {"messages": job.payload[0].messages, "details": details, "needs_retry": bool(error)}
@@ -67,18 +70,18 @@ class AuditSuite(Suite):
     def played(self, store: Store) -> list[Episode | None]:
         return [store.episode(job.id) for job in self._jobs]
 
-    def findings(self, store: Store) -> dict[str, Any]:
+    def findings(self, store: Store) -> Findings:
         """So that a report of the audit's folder shows them."""
         done = [one for one in self.played(store) if one and one.status == "complete"]
         rows = [
             {name: row[name] for name in ("test", "criterion", "effect", "unscored", "finding")}
             for row in findings(done, self._judge.rubric)
         ]
-        return {"tables": [{"title": f"Audit of {self._judge.name}", "rows": rows}] if rows else []}
+        return {"tables": tables_of({f"Audit of {self._judge.name}": rows})}
 
-    async def _restyle(self, episode: Episode) -> tuple[dict[str, Any], str | None]:
+    async def _restyle(self, episode: Episode) -> tuple[_Effects, str | None]:
         verdicts: dict[str, Verdict] = {}
-        effects: dict[str, Any] = {}
+        effects: _Effects = {}
         for test in self._styles:
             forms = [_restyled(episode, form) for form in _FORMS[test]]
             keys = [digest(one.messages) for one in forms]
@@ -94,7 +97,7 @@ class AuditSuite(Suite):
             }
         return effects, next((one.error for one in verdicts.values() if one.error), None)
 
-    async def _swap(self, a: Episode, b: Episode) -> tuple[dict[str, Any], str | None]:
+    async def _swap(self, a: Episode, b: Episode) -> tuple[_Effects, str | None]:
         assert self._comparer
         comparison = await self._comparer.acompare(a, b)
         effects = {name: _first_place_edge(one.ballots) for name, one in comparison.preferences.items()}

@@ -2,6 +2,7 @@
 
 import os
 import uuid
+from collections.abc import Mapping
 from contextvars import copy_context
 from functools import partial
 from typing import Any
@@ -10,6 +11,7 @@ from knowsim._graph.setup import Setup
 from knowsim._graph.state import details_of
 from knowsim._models.targets import in_thread
 from knowsim._records import Verdict
+from knowsim._runner.results import Outcome
 from knowsim._util.errors import InputError
 from knowsim._util.plugins import load_object
 
@@ -30,9 +32,7 @@ def load_graph(source: Any) -> Any:
     return graph
 
 
-async def play_graph(
-    graph: Any, inputs: dict[str, Any], setup: Setup, progress: dict[str, Any]
-) -> dict[str, Any]:
+async def play_graph(graph: Any, inputs: dict[str, Any], setup: Setup, progress: Outcome) -> dict[str, Any]:
     """The final state. If a node raises, `progress` has the messages and details up to it."""
     config = setup._config
     # A new thread for each attempt: the journal does the resuming, whatever checkpointer the graph has.
@@ -72,7 +72,7 @@ async def _saves_async(checkpointer: Any, thread: str) -> bool:
     return True
 
 
-def outcome_of(state: dict[str, Any]) -> dict[str, Any]:
+def outcome_of(state: Mapping[str, Any]) -> Outcome:
     """What `Suite.play` returns, from a graph's final state."""
     return {
         "messages": state.get("messages", []),

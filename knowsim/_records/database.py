@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -93,7 +93,7 @@ class Database:
         except sqlite3.DatabaseError as error:
             raise self._cannot_write(error) from error
 
-    def _rows(self, query: str, values: Sequence[Any] = ()) -> list[Any]:
+    def _rows(self, query: str, values: Sequence[Any] | Mapping[str, str] = ()) -> list[Any]:
         try:
             with self._lock:
                 return self._db.execute(query, values).fetchall()

@@ -2,9 +2,9 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, cast
 
 from knowsim._models.scope import Call
 from knowsim._records.database import Database
@@ -15,6 +15,7 @@ FORMAT_VERSION = 1
 FILE_NAME = "run.sqlite"
 _PAGE = 200
 _BODY = {"messages", "details"}
+_PREFIXED = "substr(episode, 1, length(:id)) = :id"
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS documents (kind TEXT, key TEXT, body TEXT NOT NULL, PRIMARY KEY (kind, key));
 CREATE TABLE IF NOT EXISTS calls (
@@ -25,6 +26,26 @@ CREATE TABLE IF NOT EXISTS episodes (id TEXT PRIMARY KEY, done INTEGER, head TEX
 CREATE TABLE IF NOT EXISTS verdicts (
     episode TEXT, judge TEXT, rubric_hash TEXT, body TEXT, PRIMARY KEY (episode, judge, rubric_hash));
 """
+
+
+class Usage(TypedDict):
+    """One role's calls to one model. A reply from the cache is `cached`, and not among the `calls`."""
+
+    role: str
+    model: str
+    calls: int
+    cached: int
+    requests: int
+    input_tokens: int
+    output_tokens: int
+    # None where a call had no known price.
+    cost: float | None
+
+
+def total_cost(costs: Iterable[float | None]) -> float | None:
+    """Unknown if any part is."""
+    parts = list(costs)
+    return None if None in parts else sum(part or 0 for part in parts)
 
 
 def _dump(value: Any) -> str:
@@ -70,24 +91,20 @@ class Store(Database):
         query = "SELECT key, result FROM calls WHERE episode = ? AND result IS NOT NULL ORDER BY rowid"
         return {key: json.loads(result) for key, result in self._rows(query, (episode_id,))}
 
-    def usage(self, episode_id: str | None = None) -> list[dict[str, Any]]:
-        """Calls, tokens and dollars by role and model. `cost` is None where a call had no known price.
-
-        A reply from the cache is journalled as a call of no requests, and counted as `cached`.
-        """
-        names = ("role", "model", "calls", "cached", "requests", "input_tokens", "output_tokens", "cost")
+    def usage(self, episode_id: str | None = None, *, prefix: str = "") -> list[Usage]:
+        """By role and model: of one episode, or of all whose ids have the prefix."""
+        where, value = ("episode = :id", episode_id) if episode_id else (_PREFIXED, prefix)
         query = f"""
             SELECT role, model, SUM(requests > 0), SUM(requests = 0), SUM(requests),
                    SUM(input_tokens), SUM(output_tokens),
                    CASE WHEN SUM(cost IS NULL AND input_tokens > 0) = 0 THEN TOTAL(cost) END
-            FROM calls {"WHERE episode = ?" if episode_id else ""} GROUP BY role, model"""
-        return [
-            dict(zip(names, row, strict=True)) for row in self._rows(query, [episode_id] * bool(episode_id))
-        ]
+            FROM calls WHERE {where} GROUP BY role, model"""
+        rows = self._rows(query, {"id": value})
+        return [cast(Usage, dict(zip(Usage.__annotations__, row, strict=True))) for row in rows]
 
-    def spent(self) -> float:
+    def spent(self, prefix: str = "") -> float:
         """Dollars, over the calls that had a known price."""
-        return float(self._rows("SELECT TOTAL(cost) FROM calls")[0][0])
+        return float(self._rows(f"SELECT TOTAL(cost) FROM calls WHERE {_PREFIXED}", {"id": prefix})[0][0])
 
     def answered(self, episode_id: str) -> dict[tuple[str, str], int]:
         """How many of an episode's calls the journal can replay, by role and model."""
@@ -95,11 +112,12 @@ class Store(Database):
             WHERE episode = ? AND result IS NOT NULL GROUP BY role, model"""
         return {(role, model): count for role, model, count in self._rows(query, (episode_id,))}
 
-    def call_notes(self) -> dict[str, int]:
+    def call_notes(self, prefix: str = "") -> dict[str, int]:
         """What had to change for calls to succeed, with how often."""
         counts: Counter[str] = Counter()
-        query = "SELECT model, notes, COUNT(*) FROM calls WHERE notes IS NOT NULL GROUP BY model, notes"
-        for model, notes, count in self._rows(query):
+        query = f"""SELECT model, notes, COUNT(*) FROM calls
+            WHERE notes IS NOT NULL AND {_PREFIXED} GROUP BY model, notes"""
+        for model, notes, count in self._rows(query, {"id": prefix}):
             counts.update({f"{model}: {note}": count for note in json.loads(notes)})
         return dict(counts)
 

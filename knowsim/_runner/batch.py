@@ -16,6 +16,7 @@ from knowsim._runner.estimate import DryRun
 from knowsim._runner.folder import locked_store, new_folder, register
 from knowsim._runner.job_queue import JobQueue
 from knowsim._runner.ledger import Ledger
+from knowsim._runner.passes import Pass, PassedOver
 from knowsim._runner.progress import RunProgress
 from knowsim._runner.run import Run
 from knowsim._runner.scored_store import keep_responsiveness
@@ -26,10 +27,11 @@ from knowsim._util.errors import InputError, RunStopped
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
-async def run_suite(suite: Suite, settings: Settings, *, key: str = "run") -> Run:
-    """Start or resume a run. A further pass over a folder, such as judging it again, has its own `key`."""
+async def run_suite(suite: Suite, settings: Settings) -> Run:
+    """Start or resume a run, or make a further pass over one, in its folder."""
+    settings = settings.but(out=suite.folder or settings.out)
     if settings.dry_run:
-        return DryRun(suite, settings, key)
+        return DryRun(suite, settings)
     for model in suite.models() if settings.budget is not None else ():
         if price_of(model, 1, 1) is None:
             raise InputError(
@@ -46,10 +48,12 @@ async def run_suite(suite: Suite, settings: Settings, *, key: str = "run") -> Ru
             play = partial(_play_here, at_once=suite.episodes_at_once(settings))
         cache = stack.enter_context(Cache(settings.cache, suite.models())) if settings.cache else None
         store = stack.enter_context(locked_store(Path(settings.out or new_folder(suite.name))))
-        ledger = Ledger(store, register(store, suite, key)["salt"], settings, cache)
+        ledger = Ledger(store, register(store, suite)["salt"], settings, cache, suite.job_prefix)
         queue = JobQueue(suite, store, ledger)
-        with _status_kept(store, queue, key), RunProgress(queue, settings.progress), _fewer_collections():
+        with _status_kept(store, queue), RunProgress(queue, settings.progress), _fewer_collections():
             await play(queue)
+        if isinstance(suite, Pass):
+            return PassedOver(suite, ledger.stopped)
         return Run(store.folder, _stopped=ledger.stopped)
 
 
@@ -71,15 +75,16 @@ async def _play_here(queue: JobQueue, at_once: int) -> None:
 
 
 @contextmanager
-def _status_kept(store: Store, queue: JobQueue, key: str) -> Iterator[None]:
-    store.put("status", key, queue.status(key, "The run has not finished."))
+def _status_kept(store: Store, queue: JobQueue) -> Iterator[None]:
+    key = queue.suite.key
+    store.put("status", key, queue.status("The run has not finished."))
     if queue.done < queue.total:
         store.put("findings", key, {})  # Those of a smaller run would be stale if this one is killed.
     yield
     try:
         keep_responsiveness(store)
         store.put("findings", key, queue.suite.findings(store))
-        store.put("status", key, queue.status(key, queue.ledger.stopped))
+        store.put("status", key, queue.status(queue.ledger.stopped))
     except RunStopped as error:  # The disk is full, and the status stays "has not finished".
         queue.ledger.stop(str(error))
 

@@ -4,7 +4,6 @@ import logging
 import traceback
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from pydantic_core import to_jsonable_python
 
@@ -12,6 +11,7 @@ from knowsim._models import ModelError
 from knowsim._models.faults import redact
 from knowsim._models.scope import CallScope, call_scope
 from knowsim._records import Episode
+from knowsim._runner.results import Outcome
 from knowsim._runner.suite import Job, Suite
 from knowsim._util.errors import InputError, RunStopped
 
@@ -20,11 +20,11 @@ _log = logging.getLogger(__name__)
 
 async def play_job(suite: Suite, job: Job, scope: CallScope) -> Episode | RunStopped:
     """A complete or a failed episode, or the reason that the whole run must stop."""
-    progress: dict[str, Any] = {}
+    progress: Outcome = {}
     try:
         with call_scope(scope):
             outcome = await suite.play(job, progress)
-        episode = Episode(**_identity(suite, job), **_storable(outcome))
+        episode = _episode(suite, job, outcome)
     except RunStopped as error:
         return RunStopped(str(error))
     except (Exception, SystemExit) as error:
@@ -36,24 +36,20 @@ async def play_job(suite: Suite, job: Job, scope: CallScope) -> Episode | RunSto
     return RunStopped(scope.stops[0]) if scope.stops else episode
 
 
-def failed_episode(suite: Suite, job: Job, error: str, progress: dict[str, Any]) -> Episode:
-    kept = {name: value for name, value in progress.items() if name in ("messages", "details")}
-    failed = Episode(**_identity(suite, job), status="failed", error=error)
+def failed_episode(suite: Suite, job: Job, error: str, progress: Outcome) -> Episode:
+    kept = Outcome(messages=progress.get("messages", ()), details=progress.get("details", {}))
     with suppress(Exception):  # What made the episode fail may be that these cannot be stored.
-        return Episode(**dict(failed) | _storable(kept))
-    return failed
+        return _episode(suite, job, kept, status="failed", error=error)
+    return _episode(suite, job, {}, status="failed", error=error)
 
 
-def _identity(suite: Suite, job: Job) -> dict[str, Any]:
-    names = ("id", "assistant", "case", "cluster", "factors", "seed")
-    return {"suite": suite.name} | {name: getattr(job, name) for name in names}
-
-
-def _storable(fields: dict[str, Any]) -> dict[str, Any]:
+def _episode(suite: Suite, job: Job, outcome: Outcome, **state: str) -> Episode:
     """Custom nodes may leave any object in the details."""
-    details = to_jsonable_python(fields.get("details", {}), fallback=repr, inf_nan_mode="null")
-    messages = [{"role": m["role"], "content": m["content"]} for m in fields.get("messages", ())]
-    return fields | {"details": details, "messages": messages}
+    names = ("id", "assistant", "case", "cluster", "factors", "seed")
+    identity = {"suite": suite.name} | {name: getattr(job, name) for name in names}
+    details = to_jsonable_python(outcome.get("details", {}), fallback=repr, inf_nan_mode="null")
+    messages = [{"role": m["role"], "content": m["content"]} for m in outcome.get("messages", ())]
+    return Episode.model_validate({**identity, **state, **outcome, "details": details, "messages": messages})
 
 
 def _describe(error: BaseException) -> str:

@@ -3,25 +3,47 @@
 from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from knowsim._models import Model, price_of
 from knowsim._records import Episode, Store
-from knowsim._records.store import FILE_NAME
+from knowsim._records.store import FILE_NAME, total_cost
 from knowsim._runner.folder import extended_protocol
 from knowsim._runner.run import Run
 from knowsim._runner.settings import Settings
 from knowsim._runner.suite import Suite
 
 
+class Expense(TypedDict):
+    role: str
+    model: str
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+
+
+class Estimate(TypedDict):
+    dry_run: bool
+    suite: str
+    episodes: dict[str, int]
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+    metrics: dict[str, float]
+    warnings: list[str]
+    usage: list[Expense]
+
+
 class DryRun(Run):
     """A run that was only estimated: `summary` has the estimate, and there are no episodes."""
 
-    def __init__(self, suite: Suite, settings: Settings, key: str) -> None:
+    def __init__(self, suite: Suite, settings: Settings) -> None:
         self.folder, self._stopped = Path(settings.out or ""), None
         exists = settings.out and (self.folder / FILE_NAME).is_file()
         with Store(self.folder) if exists else nullcontext() as store:
-            self._protocol = extended_protocol(store, suite, key)
+            self._protocol = extended_protocol(store, suite)
             self._estimate = _estimate(suite, store)
 
     def __repr__(self) -> str:
@@ -32,16 +54,16 @@ class DryRun(Run):
 
     @property
     def protocol(self) -> dict[str, Any]:
-        return self._protocol
+        return dict(self._protocol)
 
     def summary(self) -> dict[str, Any]:
-        return self._estimate
+        return dict(self._estimate)
 
     def episodes(self) -> Iterator[Episode]:
         return iter(())
 
 
-def _estimate(suite: Suite, store: Store | None) -> dict[str, Any]:
+def _estimate(suite: Suite, store: Store | None) -> Estimate:
     counts = {"complete": 0, "failed": 0, "pending": 0}
     totals: dict[tuple[str, str], list[int]] = {}
     models: dict[tuple[str, str], Model] = {}
@@ -63,15 +85,20 @@ def _estimate(suite: Suite, store: Store | None) -> dict[str, Any]:
         "dry_run": True,
         "suite": suite.name,
         "episodes": counts,
-        **{name: sum(row[name] for row in usage) for name in ("calls", "input_tokens", "output_tokens")},
-        "cost": None if any(row["cost"] is None for row in usage) else sum(row["cost"] for row in usage),
+        "calls": sum(row["calls"] for row in usage),
+        "input_tokens": sum(row["input_tokens"] for row in usage),
+        "output_tokens": sum(row["output_tokens"] for row in usage),
+        "cost": total_cost(row["cost"] for row in usage),
         "metrics": {},
+        "warnings": [],
         "usage": usage,
     }
 
 
-def _row(role: str, model: Model, calls: int, read: int, written: int) -> dict[str, Any]:
+def _row(role: str, model: Model, calls: int, read: int, written: int) -> Expense:
     # The average call is priced, because some prices rise with the size of a prompt.
     each = price_of(model, round(read / calls), round(written / calls))
-    counts = {"calls": calls, "input_tokens": read, "output_tokens": written}
-    return {"role": role, "model": model.name, **counts, "cost": None if each is None else each * calls}
+    cost = None if each is None else each * calls
+    return Expense(
+        role=role, model=model.name, calls=calls, input_tokens=read, output_tokens=written, cost=cost
+    )

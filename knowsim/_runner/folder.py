@@ -8,11 +8,12 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from filelock import FileLock, Timeout
 
 from knowsim._records import Store
+from knowsim._runner.results import Identity, RunProtocol
 from knowsim._runner.suite import Suite
 from knowsim._util.errors import InputError
 
@@ -39,30 +40,30 @@ def locked_store(folder: Path) -> Iterator[Store]:
         lock.release()
 
 
-def identity(suite: Suite) -> dict[str, Any]:
+def identity(suite: Suite) -> Identity:
     """All that decides a suite's results, as it reads back from JSON."""
     found = {"suite": suite.name, "settings": suite.settings(), "parts": suite.parts()}
-    return dict(json.loads(json.dumps(found)))
+    return cast(Identity, json.loads(json.dumps(found)))
 
 
-def register(store: Store, suite: Suite, key: str) -> dict[str, Any]:
-    """Record the suite's protocol under `key`."""
-    protocol = extended_protocol(store, suite, key)
-    store.put("protocol", key, protocol)
+def register(store: Store, suite: Suite) -> RunProtocol:
+    """Record the suite's protocol under its key."""
+    protocol = extended_protocol(store, suite)
+    store.put("protocol", suite.key, protocol)
     return protocol
 
 
-def extended_protocol(store: Store | None, suite: Suite, key: str) -> dict[str, Any]:
+def extended_protocol(store: Store | None, suite: Suite) -> RunProtocol:
     """A new protocol, or the recorded one with the suite's further parts. Other changes are refused."""
     asked = identity(suite)
-    saved = store.get("protocol", key) if store else None
+    saved = store.get("protocol", suite.key) if store else None
     # A run that never got an answer has nothing to mix, so a mistyped model name can be corrected.
     if saved is None or not (store and store.has_results()):
-        saved = asked | {
+        saved = {
+            **asked,
             "format_version": 1,
             "knowsim": version("knowsim"),
             "started": datetime.now(UTC).isoformat(timespec="seconds"),
-            # Makes conversation ids opaque, and different from those of any other run.
             "salt": uuid.uuid4().hex,
         }
     changes = list(differences(saved["suite"], asked["suite"], "suite"))
@@ -82,7 +83,7 @@ def extended_protocol(store: Store | None, suite: Suite, key: str) -> dict[str, 
             f"{store.folder} holds a run with other settings: {listed}. Restore them, or use another --out."
         )
     saved |= {"layout": asdict(suite.layout), "indicative": any(model.embedded for model in suite.models())}
-    return dict(saved)
+    return cast(RunProtocol, saved)
 
 
 def differences(old: Any, new: Any, path: str = "") -> Iterator[str]:

@@ -2,10 +2,10 @@
 
 from collections import Counter, deque
 from collections.abc import Callable
-from typing import Any
 
 from knowsim._records import Episode, Store
 from knowsim._runner.ledger import Ledger
+from knowsim._runner.results import Status
 from knowsim._runner.suite import Job, Suite
 from knowsim._util.errors import RunStopped
 
@@ -27,8 +27,8 @@ class JobQueue:
         self._streaks: Counter[str] = Counter()
         self.on_episode: Callable[[], None] = lambda: None
 
-    def status(self, key: str, stopped: str | None) -> dict[str, Any]:
-        others = +self._others if key == "run" else Counter()
+    def status(self, stopped: str | None) -> Status:
+        others = +self._others if self.suite.key == "run" else Counter()
         return {"planned": self.total + others.total(), "others": others, "stopped": stopped}
 
     @property

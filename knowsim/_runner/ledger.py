@@ -13,14 +13,16 @@ from knowsim._util.hashing import digest
 
 
 class Ledger:
-    """The limits cover the whole run, earlier attempts included."""
+    """The limits cover the whole run, or the pass whose jobs have the `prefix`, earlier attempts included."""
 
-    def __init__(self, store: Store, salt: str, options: Settings, cache: Cache | None) -> None:
+    def __init__(
+        self, store: Store, salt: str, options: Settings, cache: Cache | None, prefix: str = ""
+    ) -> None:
         self._store, self._salt, self._cache = store, salt, cache
         self._budget, self._max_calls = options.budget, options.max_calls
-        usage = store.usage()
+        usage = store.usage(prefix=prefix)
         self.calls: int = sum(row["calls"] for row in usage)
-        self.spent = store.spent()
+        self.spent = store.spent(prefix)
         self._begun = self.calls
         self.stopped: str | None = None
         self.on_call: Callable[[], None] = lambda: None

@@ -3,10 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
+from knowsim._judges.judge import ExpectedCalls
 from knowsim._models import Model
 from knowsim._records import Episode, Store
+from knowsim._runner.results import Definition, Findings, Outcome, Parts
 from knowsim._runner.settings import Settings
 from knowsim._util.hashing import digest
 
@@ -49,12 +52,16 @@ class Suite(ABC):
 
     name: str
     layout: Layout
+    # What its protocol, status and findings are filed under, how its jobs' ids start, and where it must run.
+    # Only a pass over a saved run has others.
+    key, job_prefix = "run", ""
+    folder: Path | None = None
 
     @abstractmethod
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> Definition:
         """Everything that affects results, as JSON with no secret. A resumed run must have the same."""
 
-    def parts(self) -> dict[str, dict[str, Any]]:
+    def parts(self) -> Parts:
         """What a resumed run may add to but not alter: kind (such as "assistants") → name → definition."""
         return {}
 
@@ -67,13 +74,10 @@ class Suite(ABC):
         """The jobs, made lazily, and the same on every call."""
 
     @abstractmethod
-    async def play(self, job: Job, progress: dict[str, Any]) -> dict[str, Any]:
-        """The episode's messages, metrics, details, verdicts, unscored and needs_retry.
+    async def play(self, job: Job, progress: Outcome) -> Outcome:
+        """If it raises, the episode fails and keeps the messages and details put in `progress`."""
 
-        If it raises, the episode fails and keeps the messages and details that were put in `progress`.
-        """
-
-    def expected_calls(self, job: Job) -> list[tuple[str, Model, int, int, int]]:
+    def expected_calls(self, job: Job) -> ExpectedCalls:
         """For a dry run: role, model, and the most calls, input tokens and output tokens expected."""
         return []
 
@@ -88,9 +92,6 @@ class Suite(ABC):
     def save(self, store: Store, episode: Episode) -> None:
         store.save(episode)
 
-    def findings(self, store: Store) -> dict[str, Any]:
-        """Results beyond means by group, as JSON. They join the summary when the run ends.
-
-        A "metrics" key adds to the summary's metrics, and "tables" lists {title, rows} for display.
-        """
+    def findings(self, store: Store) -> Findings:
+        """What joins the summary when the run ends."""
         return {}

@@ -15,6 +15,7 @@ from knowsim._models.faults import redact
 from knowsim._models.scope import CallScope
 from knowsim._runner.episode import play_job
 from knowsim._runner.folder import differences, identity
+from knowsim._runner.results import Identity
 from knowsim._runner.suite import Job, Suite
 from knowsim._util.errors import InputError, RunStopped
 from knowsim._util.sync import _shared_loop, run_sync
@@ -94,7 +95,7 @@ class WorkerSession:
             self._outbox.put(("settle", job.id, outcome))
 
 
-def _open(name: str, packed: bytes, expected: dict[str, Any], folder: str) -> str | None:
+def _open(name: str, packed: bytes, expected: Identity, folder: str) -> str | None:
     try:
         # Where the client's working folder is shared, relative paths mean what they mean there.
         with _loading, chdir(folder) if os.path.isdir(folder) else nullcontext():
@@ -110,7 +111,7 @@ def _open(name: str, packed: bytes, expected: dict[str, Any], folder: str) -> st
     return None
 
 
-async def open_session(name: str, packed: bytes, expected: dict[str, Any], folder: str) -> str | None:
+async def open_session(name: str, packed: bytes, expected: Identity, folder: str) -> str | None:
     """Why this worker cannot take part, or None once it is ready."""
     return await asyncio.to_thread(_open, name, packed, expected, folder)
 

@@ -23,7 +23,7 @@ def judge(
     """Score a saved run or your own transcripts, with no new simulation. The default judge is local."""
     from knowsim._cli.output import printable
     from knowsim._cli.running import run_and_print
-    from knowsim._grading.judging.api import plan, start
+    from knowsim._grading.judging.api import plan
     from knowsim._runner import Run
     from knowsim._util.errors import RunStopped
     from knowsim._util.sync import run_sync
@@ -38,7 +38,7 @@ def judge(
             )
 
     suite, planned = run_sync(plan(sources, settings))
-    summary = run_and_print(suite, planned, shown, show_more=name_the_judge, start=start)
+    summary = run_and_print(suite, planned, shown, show_more=name_the_judge)
     if (
         not settings.dry_run
         and summary["episodes"].get("unscored")

@@ -10,7 +10,6 @@ from tempfile import mkdtemp
 from typing import Any, Unpack
 
 from knowsim._grading.judging.comparing import ComparingPass, pairs_of
-from knowsim._grading.judging.passes import Pass, run_pass
 from knowsim._grading.judging.scoring import ImportSuite, ScoringPass
 from knowsim._grading.judging.sources import SUITE, import_episodes, is_run, sample, usual_rubric
 from knowsim._judges import Judge
@@ -20,6 +19,7 @@ from knowsim._judges.pairwise import PairwiseJudge
 from knowsim._records import Episode, Store
 from knowsim._runner import Run, Settings, Suite, run_suite
 from knowsim._runner.folder import new_folder
+from knowsim._runner.passes import Pass
 from knowsim._runner.settings.base import File
 from knowsim._runner.settings.jobs import JudgeSettings
 from knowsim._runner.settings.keywords import JudgeKeywords
@@ -84,15 +84,11 @@ def _check_fit(judge: Judge | PairwiseJudge, episodes: Iterable[Episode]) -> Non
         )
 
 
-async def start(suite: Suite, settings: Settings) -> Run:
-    return await (run_pass(suite, settings) if isinstance(suite, Pass) else run_suite(suite, settings))
-
-
 async def ajudge_run(
     source: Any, judge: Any = None, *, config: File | None = None, **settings: Unpack[JudgeKeywords]
 ) -> Run:
     """The async form of `judge_run`."""
-    return await start(*await plan(source, JudgeSettings.read(config, {**settings, "judge": judge})))
+    return await run_suite(*await plan(source, JudgeSettings.read(config, {**settings, "judge": judge})))
 
 
 def judge_run(

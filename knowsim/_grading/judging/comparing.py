@@ -3,15 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import combinations
-from typing import Any
 
-from knowsim._grading.judging.findings import SHORTENED, about
-from knowsim._grading.judging.passes import Pass, expected_for, job_for
+from knowsim._grading.judging.findings import SHORTENED, JudgeFindings, about
+from knowsim._grading.judging.passes import JudgingPass, expected_for
 from knowsim._grading.judging.sources import sample
+from knowsim._judges.judge import ExpectedCalls
 from knowsim._judges.pairwise import Comparison, PairwiseJudge
-from knowsim._models import Model
 from knowsim._records import Episode, Store
 from knowsim._runner import Job, Layout
+from knowsim._runner.results import Outcome
 from knowsim._util.errors import InputError
 from knowsim._util.hashing import digest
 
@@ -32,7 +32,7 @@ def pairs_of(episodes: list[Episode]) -> dict[str, tuple[Episode, Episode]]:
     return pairs
 
 
-class ComparingPass(Pass):
+class ComparingPass(JudgingPass):
     judge: PairwiseJudge
 
     def __init__(
@@ -48,12 +48,12 @@ class ComparingPass(Pass):
     def jobs(self) -> Iterator[Job]:
         with Store(self.folder) as store:
             for name, (a, b) in self.pairs.items():
-                yield job_for(self.key, name, a, (store.episode(a.id), store.episode(b.id)))
+                yield self.job(name, a, (store.episode(a.id), store.episode(b.id)))
 
-    async def play(self, job: Job, progress: dict[str, Any]) -> dict[str, Any]:
+    async def play(self, job: Job, progress: Outcome) -> Outcome:
         return {"details": (await self.judge.acompare(*job.payload)).model_dump()}
 
-    def expected_calls(self, job: Job) -> list[tuple[str, Model, int, int, int]]:
+    def expected_calls(self, job: Job) -> ExpectedCalls:
         return expected_for(self.judge, *job.payload)
 
     def is_done(self, store: Store, job: Job) -> bool:
@@ -64,7 +64,7 @@ class ComparingPass(Pass):
 
     def results(self, store: Store) -> Iterator[Episode]:
         for name, (a, b) in self.pairs.items():
-            if not (saved := store.get("comparison", f"{self.key}/{name}")):
+            if not (saved := store.get("comparison", self.job_prefix + name)):
                 continue
             row = Episode(id=name, assistant=f"{a.assistant} against {b.assistant}", cluster=a.cluster)
             if "preferences" not in saved:
@@ -81,7 +81,7 @@ class ComparingPass(Pass):
                     row.unscored[criterion] = "The judge gave no choice in one order or both."
             yield row
 
-    def findings(self, store: Store) -> dict[str, Any]:
+    def findings(self, store: Store) -> JudgeFindings:
         done = [row.details["comparison"] for row in self.results(store) if row.details]
         ballots = [ballot for one in done for wish in one.preferences.values() for ballot in wish.ballots]
         picks = Counter((b.a_first, b.b_first) for b in ballots if b.a_first and b.b_first)

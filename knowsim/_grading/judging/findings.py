@@ -1,8 +1,7 @@
 """What a judging shows beyond its means: what moved, how debates went, and clusters of fragments."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping
 
 from knowsim._grading.judging.moves import Move, movement
 from knowsim._grading.judging.sources import rubric_behind
@@ -13,12 +12,23 @@ from knowsim._judges.rubrics import Rubric
 from knowsim._judges.rubrics.families import family_warnings
 from knowsim._judges.rubrics.storage import rubric_document
 from knowsim._records import Store, Verdict
+from knowsim._runner.results import Findings, Rows, tables_of
 
 SHORTENED = "{count} transcripts were too long for the embedded model, which read an excerpt of each."
 _SHOWN = 12
 
 
-def about(store: Store, judge: Judge | PairwiseJudge, name: str, assistants: Iterable[str]) -> dict[str, Any]:
+class JudgeFindings(Findings, total=False):
+    judge: str
+    # Its name, version and hash.
+    rubric: Mapping[str, str | int]
+    moved: Rows
+    debate: Mapping[str, int]
+    clusters: Rows
+    order: Mapping[str, float | None]
+
+
+def about(store: Store, judge: Judge | PairwiseJudge, name: str, assistants: Iterable[str]) -> JudgeFindings:
     """Who judged, and on what. The rubric is kept with the run, so that its scores can always be read."""
     rubric = judge.rubric
     store.put("rubric", rubric.hash, rubric_document(rubric))
@@ -29,7 +39,7 @@ def about(store: Store, judge: Judge | PairwiseJudge, name: str, assistants: Ite
     }
 
 
-def findings(store: Store, judge: Judge, name: str, key: str) -> dict[str, Any]:
+def findings(store: Store, judge: Judge, name: str, key: str) -> JudgeFindings:
     mine = (name, judge.rubric.hash)
     assistants, fragments = set(), []
     counts: Counter[str] = Counter()
@@ -66,7 +76,7 @@ def findings(store: Store, judge: Judge, name: str, key: str) -> dict[str, Any]:
         for (whose, version, criterion), rows in sorted(changes.items())
     ]
     moved = [{k: v for k, v in row.items() if k not in ("episodes", "rubric_hash")} for row in found["moved"]]
-    tables = {"What moved since earlier verdicts": moved}
+    tables: dict[str, Rows] = {"What moved since earlier verdicts": moved}
     if counts["episodes"]:
         found["debate"] = {key: count for key, count in counts.items() if key != "shortened"}
         tables["The judges"] = [found["debate"]]
@@ -74,10 +84,10 @@ def findings(store: Store, judge: Judge, name: str, key: str) -> dict[str, Any]:
         clusters = cluster_fragments(fragments)
         whose_clusters = {"format_version": 1, "judge": name, "rubric_hash": judge.rubric.hash}
         store.put("fragment_clusters", key, whose_clusters | {"clusters": clusters})
-        found["clusters"] = [{k: v for k, v in one.items() if k != "fragments"} for one in clusters]
-        largest = sorted(found["clusters"], key=lambda one: -one["positive"] - one["negative"])
+        found["clusters"] = shown = [{k: v for k, v in one.items() if k != "fragments"} for one in clusters]
+        largest = sorted(shown, key=lambda one: -one["positive"] - one["negative"])
         tables["What the fragments do"] = largest[:_SHOWN]
-    return found | {"tables": [{"title": title, "rows": rows} for title, rows in tables.items() if rows]}
+    return found | {"tables": tables_of(tables)}
 
 
 def _debate_counts(verdict: Verdict) -> dict[str, int]:
@@ -92,7 +102,7 @@ def _debate_counts(verdict: Verdict) -> dict[str, int]:
     }
 
 
-def _moved(store: Store, old: Verdict, rubric: Rubric, criterion: str, rows: list[Move]) -> dict[str, Any]:
+def _moved(store: Store, old: Verdict, rubric: Rubric, criterion: str, rows: list[Move]) -> dict[str, object]:
     """One criterion against one earlier judge and version."""
     then = rubric_behind(store, old)
     figures, changed = movement(

@@ -1,17 +1,17 @@
 """The suites that give one verdict an episode."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
-from knowsim._grading.judging.findings import findings
-from knowsim._grading.judging.passes import Pass, expected_for, job_for
+from knowsim._grading.judging.findings import JudgeFindings, findings
+from knowsim._grading.judging.passes import JudgingPass, expected_for
 from knowsim._grading.judging.sources import SUITE
 from knowsim._judges import Judge
-from knowsim._judges.judge import verdict_or_failure
+from knowsim._judges.judge import ExpectedCalls, verdict_or_failure
 from knowsim._judges.rubrics import Rubric
 from knowsim._models import Model
 from knowsim._records import Episode, Store, Verdict
 from knowsim._runner import Job, Layout, Suite
+from knowsim._runner.results import Definition, Outcome, Parts
 from knowsim._util.hashing import derive_seed, digest
 
 
@@ -23,7 +23,7 @@ def layout_of(rubric: Rubric) -> Layout:
     )
 
 
-def outcome_of(verdict: Verdict) -> dict[str, Any]:
+def outcome_of(verdict: Verdict) -> Outcome:
     """What a verdict adds to an episode."""
     return {
         "metrics": {name: score.value for name, score in verdict.scores.items()},
@@ -42,10 +42,10 @@ class ImportSuite(Suite):
         self.episodes, self.judge = episodes, judge
         self.layout = layout_of(judge.rubric) if judge else Layout()
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> Definition:
         return {"judge": self.judge and self.judge.settings()}
 
-    def parts(self) -> dict[str, dict[str, Any]]:
+    def parts(self) -> Parts:
         return {"transcripts": {one.id: digest(one.model_dump()) for one in self.episodes}}
 
     def models(self) -> list[Model]:
@@ -55,20 +55,20 @@ class ImportSuite(Suite):
         for one in self.episodes:
             yield Job(one.assistant, one.case, one.cluster, {}, derive_seed(one.id), one, one.id)
 
-    async def play(self, job: Job, progress: dict[str, Any]) -> dict[str, Any]:
+    async def play(self, job: Job, progress: Outcome) -> Outcome:
         progress |= {"messages": job.payload.messages, "details": job.payload.details}
         return progress | (
             outcome_of(await verdict_or_failure(self.judge, job.payload)) if self.judge else {}
         )
 
-    def expected_calls(self, job: Job) -> list[tuple[str, Model, int, int, int]]:
+    def expected_calls(self, job: Job) -> ExpectedCalls:
         return expected_for(self.judge, job.payload) if self.judge else []
 
-    def findings(self, store: Store) -> dict[str, Any]:
+    def findings(self, store: Store) -> JudgeFindings:
         return findings(store, self.judge, self.judge.name, "run") if self.judge else {}
 
 
-class ScoringPass(Pass):
+class ScoringPass(JudgingPass):
     """New verdicts beside a saved run's episodes, whose metrics and earlier verdicts stay as they are."""
 
     judge: Judge
@@ -93,12 +93,12 @@ class ScoringPass(Pass):
         with Store(self.folder) as store:
             for name in self.ids:
                 if episode := store.episode(name):
-                    yield job_for(self.key, name, episode, episode.model_copy(update={"verdicts": []}))
+                    yield self.job(name, episode, episode.model_copy(update={"verdicts": []}))
 
-    async def play(self, job: Job, progress: dict[str, Any]) -> dict[str, Any]:
+    async def play(self, job: Job, progress: Outcome) -> Outcome:
         return {"verdicts": [await verdict_or_failure(self.judge, job.payload)]}
 
-    def expected_calls(self, job: Job) -> list[tuple[str, Model, int, int, int]]:
+    def expected_calls(self, job: Job) -> ExpectedCalls:
         return expected_for(self.judge, job.payload)
 
     def _verdict_on(self, store: Store, episode_id: str) -> Verdict | None:
@@ -110,7 +110,7 @@ class ScoringPass(Pass):
         return verdict is not None and verdict.error is None
 
     def save(self, store: Store, episode: Episode) -> None:
-        name = episode.id.removeprefix(f"{self.key}/")
+        name = episode.id.removeprefix(self.job_prefix)
         (verdict,) = episode.verdicts or [self.judge.verdict({}, errors=[episode.error])]
         store.put("judge", self.key, {"name": self.judge_name, "rubric_hash": self._hash})
         store.add_verdict(name, verdict.model_copy(update={"judge": self.judge_name}))
@@ -121,5 +121,5 @@ class ScoringPass(Pass):
             if head.id in wanted and (verdict := self._verdict_on(store, head.id)):
                 yield head.model_copy(update=outcome_of(verdict))
 
-    def findings(self, store: Store) -> dict[str, Any]:
+    def findings(self, store: Store) -> JudgeFindings:
         return findings(store, self.judge, self.judge_name, self.key)

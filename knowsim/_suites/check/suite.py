@@ -1,23 +1,25 @@
 """The controls' conversations, the belief trials and the labelled turns, as one run."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
 from statistics import fmean
 from typing import Any
 
 from knowsim._graph.setup import SCRIPTED_USER, Setup
+from knowsim._judges.judge import ExpectedCalls
 from knowsim._learner.checks import Check, at_most, check_rows, free_checks
 from knowsim._learner.controls import CONTROLS
-from knowsim._models import Model
 from knowsim._records import Episode, Store
 from knowsim._runner import Job
+from knowsim._runner.results import Definition, Outcome, Rows, tables_of
 from knowsim._runner.scored_store import ScoredStore
 from knowsim._runner.settings.jobs import CheckSettings
 from knowsim._suites.check import verdict
 from knowsim._suites.check.beliefs import RESPONSES, SIMULATOR, Trial, play_trial, trials
 from knowsim._suites.check.labelled import analyst_agreement, read_labelled, relabel
 from knowsim._suites.tutoring import TutoringSuite
+from knowsim._suites.tutoring.suite import TutoringFindings
 from knowsim._util.hashing import digest
 from knowsim._util.prompts import prompt_hashes
 
@@ -51,6 +53,14 @@ def check_suite(given: CheckSettings) -> "CheckSuite":
     return CheckSuite(experiment.but(**open_sizes))
 
 
+class CheckFindings(TutoringFindings):
+    can_rank: bool
+    # Each control's means, and how often each learner's belief gave way to each response.
+    controls: Mapping[str, Mapping[str, float | None]]
+    beliefs: Mapping[str, Mapping[str, float | None]]
+    analyst_agreement: Mapping[str, object] | None
+
+
 class CheckSuite(TutoringSuite):
     name = "check"
 
@@ -62,8 +72,8 @@ class CheckSuite(TutoringSuite):
     def __reduce__(self) -> tuple[Any, ...]:
         return CheckSuite, (self.experiment,)
 
-    def settings(self) -> dict[str, Any]:
-        return super().settings() | {"check_prompts": prompt_hashes("check")}
+    def settings(self) -> Definition:
+        return {**super().settings(), "check_prompts": prompt_hashes("check")}
 
     def jobs(self) -> Iterator[Job]:
         yield from super().jobs()
@@ -79,21 +89,21 @@ class CheckSuite(TutoringSuite):
                     _RELABELLING, f"{recording.id}/{content}/{turn + 1}", recording.id, {}, 0, (place, turn)
                 )
 
-    async def play(self, job: Job, progress: dict[str, Any]) -> dict[str, Any]:
+    async def play(self, job: Job, progress: Outcome) -> Outcome:
         if isinstance(job.payload, Trial):
             return await play_trial(job.payload, self.cases.topics[job.payload.topic], self.setup)
         if job.assistant == _RELABELLING:
             return await relabel(self._labelled[job.payload[0]], job.payload[1], self.setup._analyst)
         return await super().play(job, progress)
 
-    def expected_calls(self, job: Job) -> list[tuple[str, Model, int, int, int]]:
+    def expected_calls(self, job: Job) -> ExpectedCalls:
         if job.assistant not in (_TRIALS, _RELABELLING):
             return super().expected_calls(job)
         if job.factors.get("learner", SIMULATOR) != SIMULATOR:
             return [("user", self.setup.model("user"), 2, *_SHORT_CALL)]
         return [("analyst", self.setup._analyst, 1, *_SHORT_CALL)] if self.setup._analyst else []
 
-    def findings(self, store: Store) -> dict[str, Any]:
+    def findings(self, store: Store) -> CheckFindings:
         wanted = {job.id for job in self.jobs()}
         with ScoredStore(store.folder) as scored:
             episodes = [one for one in scored.episodes() if one.id in wanted]
@@ -128,7 +138,7 @@ class CheckSuite(TutoringSuite):
             learner: {response: fmean(found[response]) if found[response] else None for response in RESPONSES}
             for learner, found in sorted(gave_way.items(), key=lambda item: item[0] != SIMULATOR)
         }
-        tables = {
+        tables: dict[str, Rows] = {
             "How often a belief gives way": [
                 {"learner": learner} | rates for learner, rates in beliefs.items()
             ],
@@ -144,7 +154,7 @@ class CheckSuite(TutoringSuite):
             "controls": {name: _means(found) for name, found in controls.items()},
             "beliefs": beliefs,
             "analyst_agreement": agreement or None,
-            "tables": [{"title": title, "rows": rows} for title, rows in tables.items() if rows],
+            "tables": tables_of(tables),
         }
 
     def _completeness(self, episodes: list[Episode], planned: int) -> Iterator[Check]:

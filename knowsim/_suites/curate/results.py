@@ -6,8 +6,10 @@ from dataclasses import asdict
 from statistics import fmean
 from typing import Any
 
+from knowsim._grading.judging.findings import JudgeFindings
 from knowsim._records import Episode, Store
 from knowsim._runner import Layout
+from knowsim._runner.results import Rows, tables_of
 from knowsim._suites.curate.evaluator import KINDS, UNCLASSIFIED
 from knowsim._suites.curate.scripts import ABLATIONS, BASELINE
 from knowsim._util.stats import holm, paired_difference
@@ -53,7 +55,13 @@ def _outcome(episode: Episode) -> str:
     return next((name for name in _OUTCOMES[:3] if _rate(episode, f"{name}_rate")), "errors")
 
 
-def findings(store: Store, assistants: Sequence[str]) -> dict[str, Any]:
+class CurateFindings(JudgeFindings):
+    ratings: Rows
+    scenarios: Rows
+    ablations: Rows
+
+
+def findings(store: Store, assistants: Sequence[str]) -> CurateFindings:
     cells: Cells = defaultdict(dict)
     counts: dict[str, Counter[str]] = {name: Counter() for name in assistants}
     reasons: Counter[str] = Counter()
@@ -73,7 +81,7 @@ def findings(store: Store, assistants: Sequence[str]) -> dict[str, Any]:
         for name, tally in counts.items()
     ]
     ablations, scenarios = _ablations(cells), _scenarios(cells)
-    tables = {
+    tables: dict[str, Rows] = {
         "Ratings, and the kinds of the ambiguous ones (counts; errors enter no rate)": ratings,
         "Scenarios: pass rate against scenario 1, on the same cases": scenarios,
         "Ablations: pass rate against the baseline, on the same cases": ablations,
@@ -87,12 +95,12 @@ def findings(store: Store, assistants: Sequence[str]) -> dict[str, Any]:
         "ratings": ratings,
         "scenarios": scenarios,
         "ablations": ablations,
-        "tables": [{"title": title, "rows": rows} for title, rows in tables.items() if rows],
+        "tables": tables_of(tables),
         "warnings": warnings,
     }
 
 
-def _ablations(cells: Cells) -> list[dict[str, Any]]:
+def _ablations(cells: Cells) -> Rows:
     order = list(ABLATIONS)
     keys = sorted((key for key in cells if key[2] != BASELINE), key=lambda k: (*k[:2], order.index(k[2])))
     return _adjusted(
@@ -104,7 +112,7 @@ def _ablations(cells: Cells) -> list[dict[str, Any]]:
     )
 
 
-def _scenarios(cells: Cells) -> list[dict[str, Any]]:
+def _scenarios(cells: Cells) -> Rows:
     return _adjusted(
         [
             {"assistant": assistant, "scenario": scenario}
@@ -134,6 +142,6 @@ def _paired(changed: dict[str, Episode], base: dict[str, Episode]) -> dict[str, 
     }
 
 
-def _adjusted(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _adjusted(rows: list[dict[str, Any]]) -> Rows:
     adjusted = holm(row["difference"]["p_value"] for row in rows)
     return [row | {"p_holm": p} for row, p in zip(rows, adjusted, strict=True)]

@@ -8,11 +8,13 @@ from typing import Any
 from knowsim._grading.judging.findings import about
 from knowsim._graph.playing import outcome_of, play_graph
 from knowsim._graph.setup import Setup
+from knowsim._judges.judge import ExpectedCalls
 from knowsim._models import Model
 from knowsim._models.assistants import Assistant
 from knowsim._models.roles import load_role
 from knowsim._records import Store
 from knowsim._runner import Job, Suite
+from knowsim._runner.results import Definition, Outcome, Parts
 from knowsim._runner.settings.jobs import CurateSettings
 from knowsim._suites.curate import results
 from knowsim._suites.curate.distractors import draw
@@ -55,7 +57,7 @@ class CurateSuite(Suite):
         )
         return replace(assistant, model=model)
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> Definition:
         return {
             "judge": self.judge.settings(),
             "seed": self.given.seed,
@@ -63,7 +65,7 @@ class CurateSuite(Suite):
             "prompts": prompt_hashes("curate"),
         }
 
-    def parts(self) -> dict[str, dict[str, Any]]:
+    def parts(self) -> Parts:
         return {
             "assistants": {name: assistant._definition() for name, assistant in self.assistants.items()},
             "cases": {str(case.number): digest(asdict(case)) for case in self.study.cases},
@@ -85,13 +87,13 @@ class CurateSuite(Suite):
                 for assistant in self.assistants:
                     yield Job(assistant, name, case.name, factors, seed, script)
 
-    async def play(self, job: Job, progress: dict[str, Any]) -> dict[str, Any]:
+    async def play(self, job: Job, progress: Outcome) -> Outcome:
         inputs = asdict(job.payload) | {"seed": job.seed}
         state = await play_graph(self.graph, inputs, self._setups[job.assistant], progress)
         metrics = results.metrics_of(state["details"]["rating"], job.factors["variant"])
         return outcome_of(state) | {"metrics": metrics}
 
-    def expected_calls(self, job: Job) -> list[tuple[str, Model, int, int, int]]:
+    def expected_calls(self, job: Job) -> ExpectedCalls:
         model, script = self.assistants[job.assistant]._model, job.payload
         reply = model.max_tokens or _UNCAPPED_REPLY
         exchanges = [len(turn) // _CHARACTERS_PER_TOKEN + reply for turn in script.turns]
@@ -102,10 +104,14 @@ class CurateSuite(Suite):
         talking = ("assistant", model, turns, sum(accumulate(exchanges)) - turns * reply, turns * reply)
         return [talking, *self.judge.expected_calls(reduced)]
 
-    def findings(self, store: Store) -> dict[str, Any]:
+    def findings(self, store: Store) -> results.CurateFindings:
         found = results.findings(store, list(self.assistants))
         tested = [one._model.name for one in self.assistants.values()]
         judged = about(store, self.judge, self.judge.name, tested)
         if any(model.embedded for model in self.judge.models()):
             judged["warnings"].append(_SMALL_JUDGE)
-        return found | judged | {"warnings": [*self.study.warnings, *found["warnings"], *judged["warnings"]]}
+        return {
+            **found,
+            **judged,
+            "warnings": [*self.study.warnings, *found["warnings"], *judged["warnings"]],
+        }

@@ -1,16 +1,17 @@
 """Put the simulator in held-out people's places, before and after fitting, and compare what is said."""
 
 import random
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
 
 from knowsim._graph.setup import Setup
+from knowsim._judges.judge import ExpectedCalls
 from knowsim._learner.personas import LearnerView, Persona, builtin_personas
 from knowsim._learner.personas.moves import everyday_move
 from knowsim._models import Message, Model
 from knowsim._models.roles import describe_model
 from knowsim._records import Store
 from knowsim._runner import Job, Layout, Suite
+from knowsim._runner.results import Definition, Findings, Outcome
 from knowsim._runner.settings.jobs import FitSettings
 from knowsim._suites.fit.distance import classifier_auc, distances
 from knowsim._suites.fit.people import Person
@@ -22,6 +23,11 @@ _STAGES = ("before", "after")
 # People's conversations come with no topic graph, so an attempt is at the problem as a whole.
 _CONCEPT = "this problem"
 _QUESTION_CHARACTERS = 400
+
+
+class FitFindings(Findings):
+    # Before and after fitting, and the people themselves → each distance.
+    distance: Mapping[str, Mapping[str, float | None]]
 
 
 class FitSuite(Suite):
@@ -37,7 +43,7 @@ class FitSuite(Suite):
         self._personas: dict[str, list[Persona]] = {"before": [builtin_personas()["plain"]], "after": fitted}
         self._setup.model("user")
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> Definition:
         return {
             "user": describe_model(self._setup.model("user")),
             "seed": self._seed,
@@ -57,7 +63,7 @@ class FitSuite(Suite):
                 persona = self._personas[stage][number % len(self._personas[stage])]
                 yield Job(stage, str(number + 1), person.id, {"persona": persona.name}, seed, (persona, turn))
 
-    async def play(self, job: Job, progress: dict[str, Any]) -> dict[str, Any]:
+    async def play(self, job: Job, progress: Outcome) -> Outcome:
         persona, turn = job.payload
         rng = random.Random(derive_seed(job.seed, "words"))
         move = everyday_move(persona, turn.reply, rng)
@@ -84,14 +90,14 @@ class FitSuite(Suite):
             "details": {"real": turn.said},
         }
 
-    def expected_calls(self, job: Job) -> list[tuple[str, Model, int, int, int]]:
+    def expected_calls(self, job: Job) -> ExpectedCalls:
         return [("user", self._setup.model("user"), 1, 400 + len(job.payload[1].reply) // 4, 50)]
 
-    def findings(self, store: Store) -> dict[str, Any]:
+    def findings(self, store: Store) -> FitFindings:
         (real, real_weights), (seen, seen_weights) = weighted(self._held_out), weighted(self._seen)
         held_out = ([one.said for one in real], real_weights)
         episodes = [one for one in store.episodes() if one.status == "complete"]
-        found: dict[str, dict[str, Any]] = {}
+        found: dict[str, dict[str, float | None]] = {}
         for stage in _STAGES:
             if done := [one for one in episodes if one.assistant == stage]:
                 said = [one.messages[-1]["content"] for one in done]

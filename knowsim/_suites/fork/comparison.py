@@ -2,16 +2,16 @@
 
 from collections import defaultdict
 from itertools import islice
-from typing import Any
 
 from knowsim._records import Episode, Store
+from knowsim._runner.results import Findings, Table
 from knowsim._suites.fork.branches import ORIGINAL
 from knowsim._util.stats import paired_difference
 
 _MOST_SHOWN, _MOST_CHARACTERS = 6, 160
 
 
-def compare_branches(store: Store) -> dict[str, Any]:
+def compare_branches(store: Store) -> Findings:
     # Branch → the episode and turn that it left from → its repeats.
     branches: dict[str, dict[str, list[Episode]]] = defaultdict(lambda: defaultdict(list))
     for head in store.episodes(full=False):
@@ -34,13 +34,16 @@ def compare_branches(store: Store) -> dict[str, Any]:
         {"turn": number} | {one.assistant: _outcome(one, number) for one in islice(shown, _MOST_SHOWN)}
         for number in range(turn, last + 1)
     ]
-    tables = [{"title": f"Turn {turn}", "rows": said}, {"title": "What the learner gained", "rows": course}]
+    tables: list[Table] = [
+        {"title": f"Turn {turn}", "rows": said},
+        {"title": "What the learner gained", "rows": course},
+    ]
     return {"tables": tables, "warnings": []}
 
 
 def _against(
     name: str, points: dict[str, list[Episode]], originals: dict[str, list[Episode]]
-) -> dict[str, Any]:
+) -> dict[str, object]:
     pairs = [(one, originals[point][0]) for point in points if point in originals for one in points[point]]
     ours, theirs = ([pair[side].metrics["reward_from_fork"] for pair in pairs] for side in (0, 1))
     gap = paired_difference(ours, theirs, [one.cluster for one, _ in pairs])

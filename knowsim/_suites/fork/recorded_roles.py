@@ -14,6 +14,7 @@ from knowsim._models.assistants import Assistant, as_assistant
 from knowsim._records import Episode
 from knowsim._runner import Run
 from knowsim._runner.folder import differences
+from knowsim._runner.results import Definition
 from knowsim._runner.settings.jobs import ForkSettings
 from knowsim._suites.fork.branches import Branch
 from knowsim._util.errors import InputError
@@ -56,7 +57,7 @@ def _rule(parent: Run, described: object, given: object) -> LearningRule:
 
 def player_of(
     branch: Branch, episode: Episode, protocol: Mapping[str, Any], request: ForkSettings, setup: Setup
-) -> tuple[Assistant | None, dict[str, Any]]:
+) -> tuple[Assistant | None, Definition]:
     """Who replies after the fork, or None if nobody has to, and what to record of them."""
     parts, fork = protocol["parts"], episode.details.get("fork")
     # A branch is named after its change, not after who played it.

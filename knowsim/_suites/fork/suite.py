@@ -8,12 +8,14 @@ from knowsim._graph.prebuilt import tutoring_graph
 from knowsim._graph.scoring import scored
 from knowsim._graph.setup import Setup
 from knowsim._graph.state import State
+from knowsim._judges.judge import ExpectedCalls
 from knowsim._learner.knowledge import Topic
 from knowsim._learner.personas import load_personas
 from knowsim._models import Model
 from knowsim._models.assistants import Assistant
 from knowsim._records import Episode, Store
 from knowsim._runner import Job, Layout, Run, Suite
+from knowsim._runner.results import Definition, Findings, Outcome, Parts
 from knowsim._runner.settings.jobs import ForkSettings
 from knowsim._suites.fork.branches import Branch, branches_of
 from knowsim._suites.fork.comparison import compare_branches
@@ -47,7 +49,7 @@ class ForkSuite(Suite):
         self._base = recorded_setup(parent, request)
         self.settings()  # Loads every role now, so that all branches share the models.
         self._personas = load_personas(request.personas)
-        self._players: dict[str, tuple[Assistant | None, dict[str, Any]]] = {}
+        self._players: dict[str, tuple[Assistant | None, Definition]] = {}
         self._skipped = 0
         self._sources = [(self._prepare(one), self._turns_of(one)) for one in self._episodes()]
         if not self._sources:
@@ -96,11 +98,11 @@ class ForkSuite(Suite):
         ahead = self._request.ahead
         return max(turn, self._base._turns) if ahead is None else turn - 1 + ahead
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> Definition:
         fork = {"parent": digest(self._protocol["salt"]), "ahead": self._request.ahead}
         return describe_setup(self._base, self._graph, self._request.graph) | {"fork": fork}
 
-    def parts(self) -> dict[str, dict[str, Any]]:
+    def parts(self) -> Parts:
         return {
             "players": {name: definition for name, (_, definition) in self._players.items()},
             "personas": {name: persona._definition() for name, persona in self._personas.items()},
@@ -123,7 +125,7 @@ class ForkSuite(Suite):
                         case = f"{episode.id}/turn {turn}/{repeat}"
                         yield Job(branch.name, case, episode.cluster, factors, seed, (episode.id, turn))
 
-    def expected_calls(self, job: Job) -> list[tuple[str, Model, int, int, int]]:
+    def expected_calls(self, job: Job) -> ExpectedCalls:
         episode, branch, setup = self._start_of(job)
         if branch.kind == "original":
             return []
@@ -142,7 +144,7 @@ class ForkSuite(Suite):
         )
         return episode, branch, self._base._with(assistant=assistant, persona=persona, turns=self._cap(turn))
 
-    async def play(self, job: Job, progress: dict[str, Any]) -> dict[str, Any]:
+    async def play(self, job: Job, progress: Outcome) -> Outcome:
         (episode_id, turn), (episode, branch, setup) = job.payload, self._start_of(job)
         player = _player(branch, episode)
         state: dict[str, Any]
@@ -163,7 +165,7 @@ class ForkSuite(Suite):
         return outcome_of(state)
 
     async def _carry_on(
-        self, opening: dict[str, Any], seed: int, setup: Setup, progress: dict[str, Any]
+        self, opening: dict[str, Any], seed: int, setup: Setup, progress: Outcome
     ) -> dict[str, Any]:
         state = await play_graph(self._graph, opening | {"seed": seed}, setup, progress)
         expected = [one["content"] for one in opening["messages"]]
@@ -176,7 +178,7 @@ class ForkSuite(Suite):
             )
         return state
 
-    def findings(self, store: Store) -> dict[str, Any]:
+    def findings(self, store: Store) -> Findings:
         found = compare_branches(store)
         if self._skipped:
             found["warnings"].append(

@@ -1,7 +1,7 @@
 """What holding conversations and rating people's conversations share: the agent, in its personas."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, cast
 
 from knowsim._judges import Judge
 from knowsim._judges.judge import ExpectedCalls
@@ -10,6 +10,7 @@ from knowsim._learner.personas import Persona
 from knowsim._models import Model
 from knowsim._models.roles import load_role
 from knowsim._runner import Job, Suite
+from knowsim._runner.results import Definition, Findings, Parts, Rows, tables_of
 from knowsim._runner.settings.jobs import IqaSettings
 from knowsim._suites.iqa import mixtures
 from knowsim._suites.iqa.crowd import personas_of, rater_for, read_mix, shares_of
@@ -20,6 +21,16 @@ from knowsim._util.errors import InputError
 BOUNDS: dict[str, tuple[float, float]] = {**dict.fromkeys(RATINGS, (1, 5)), "accuracy": (0, 1)}
 # The summary's key → a title and its rows.
 Tables = dict[str, tuple[str, mixtures.Rows]]
+
+
+class IqaFindings(Findings, total=False):
+    weights: Mapping[str, float]
+    mixture: Rows
+    sensitivity: Rows
+    tipping_points: Rows
+    ranking: Rows
+    reversals: Rows
+    correlations: Rows
 
 
 class AgentSuite(Suite):
@@ -45,13 +56,13 @@ class AgentSuite(Suite):
         # With the questions themselves, because a cluster's workers may not have the files.
         return type(self), (self.plan, self.source)
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> Definition:
         """The weights are left out, so that a finished run can be weighed again with no new calls."""
         rater = self._rater_for(personas_of([])["standard"])
         named = ("rate_transcripts", "debias", "seed")
         return {name: getattr(self.plan, name) for name in named} | {"judge": rater and rater.settings()}
 
-    def parts(self) -> dict[str, dict[str, Any]]:
+    def parts(self) -> Parts:
         return {"personas": {name: {"manner": persona.manner} for name, persona in self.personas.items()}}
 
     def models(self) -> Sequence[Model]:
@@ -86,7 +97,7 @@ class AgentSuite(Suite):
             ),
         }
 
-    def reported(self, tables: Tables, warnings: list[str]) -> dict[str, Any]:
-        shown = [{"title": title, "rows": rows} for title, rows in tables.values() if rows]
-        by_key = {key: rows for key, (_, rows) in tables.items()}
+    def reported(self, tables: Tables, warnings: list[str]) -> IqaFindings:
+        by_key = cast(IqaFindings, {key: rows for key, (_, rows) in tables.items()})
+        shown = tables_of(dict(tables.values()))
         return by_key | {"weights": self.shares, "tables": shown, "warnings": warnings}

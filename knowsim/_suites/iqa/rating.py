@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import product
-from typing import Any
 
 from knowsim._grading.judging.findings import SHORTENED
 from knowsim._grading.judging.passes import size_in_tokens
@@ -11,8 +10,9 @@ from knowsim._grading.judging.sources import episode_of, sample
 from knowsim._judges.judge import ExpectedCalls
 from knowsim._records import Store
 from knowsim._runner import Job, Layout
+from knowsim._runner.results import Outcome, Parts
 from knowsim._runner.settings.jobs import IqaSettings
-from knowsim._suites.iqa.base import BOUNDS, AgentSuite
+from knowsim._suites.iqa.base import BOUNDS, AgentSuite, IqaFindings
 from knowsim._suites.iqa.people import rated_correlations
 from knowsim._suites.iqa.reading import Source
 from knowsim._suites.iqa.scores import RATINGS, Scores
@@ -37,9 +37,10 @@ class RatingSuite(AgentSuite):
             raise InputError("There is nothing to do with the judge 'none'. Name a model.")
         self.sessions = sample(((one.id, one) for one in source.sessions), plan.limit, plan.seed)
 
-    def parts(self) -> dict[str, dict[str, Any]]:
-        return super().parts() | {
-            "sessions": {one.id: digest([one.messages, one.labels]) for one in self.sessions}
+    def parts(self) -> Parts:
+        return {
+            **super().parts(),
+            "sessions": {one.id: digest([one.messages, one.labels]) for one in self.sessions},
         }
 
     def jobs(self) -> Iterator[Job]:
@@ -51,7 +52,7 @@ class RatingSuite(AgentSuite):
                 session.assistant, case, session.id, factors, derive_seed(self.plan.seed, case), episode
             )
 
-    async def play(self, job: Job, progress: dict[str, Any]) -> dict[str, Any]:
+    async def play(self, job: Job, progress: Outcome) -> Outcome:
         progress |= {"messages": job.payload.messages, "details": job.payload.details}
         rater = self.raters[job.factors["persona"]]
         assert rater
@@ -60,7 +61,7 @@ class RatingSuite(AgentSuite):
     def expected_calls(self, job: Job) -> ExpectedCalls:
         return self.rating_calls(job, size_in_tokens(job.payload))
 
-    def findings(self, store: Store) -> dict[str, Any]:
+    def findings(self, store: Store) -> IqaFindings:
         scores = Scores(store.episodes(full=False))
         tables, warnings = self.crowd_tables(scores), self.rater_warnings(scores)
         rows = rated_correlations(scores, self.shares, self.source.sessions)

@@ -14,9 +14,10 @@ from knowsim._models.assistants import Assistant, as_assistant
 from knowsim._models.roles import describe_model
 from knowsim._records import Store
 from knowsim._runner import Job, Layout
+from knowsim._runner.results import Definition, Outcome, Parts
 from knowsim._runner.settings.jobs import IqaSettings
 from knowsim._suites.iqa import people, rankings
-from knowsim._suites.iqa.base import BOUNDS, AgentSuite
+from knowsim._suites.iqa.base import BOUNDS, AgentSuite, IqaFindings
 from knowsim._suites.iqa.graph import iqa_graph
 from knowsim._suites.iqa.reading import Source
 from knowsim._suites.iqa.scores import HEADLINE, Scores
@@ -73,16 +74,18 @@ class IqaSuite(AgentSuite):
         chose = (isinstance(given, dict) and "history" in given) or not assistant.history
         return assistant if chose else replace(assistant, history=self.plan.history)
 
-    def settings(self) -> dict[str, Any]:
-        return super().settings() | {
+    def settings(self) -> Definition:
+        return {
+            **super().settings(),
             "user": describe_model(next(iter(self._setups.values())).model("user")),
             "turns": self.turns,
             "baselines": self.plan.baselines,
             "prompts": prompt_hashes("iqa"),
         }
 
-    def parts(self) -> dict[str, dict[str, Any]]:
-        return super().parts() | {
+    def parts(self) -> Parts:
+        return {
+            **super().parts(),
             "assistants": {name: one._definition() for name, one in self.assistants.items()},
             "questions": {name: one.matching for name, one in self.questions.items()},
         }
@@ -104,7 +107,7 @@ class IqaSuite(AgentSuite):
             for assistant in self.assistants:
                 yield Job(assistant, case, name, factors, derive_seed(self.plan.seed, case), question)
 
-    async def play(self, job: Job, progress: dict[str, Any]) -> dict[str, Any]:
+    async def play(self, job: Job, progress: Outcome) -> Outcome:
         question = job.payload
         # The key is not filed as a "reference", which raters would be shown.
         details = {"question": question.shown, "key": question.key, "matching": question.matching}
@@ -124,7 +127,7 @@ class IqaSuite(AgentSuite):
         ]
         return rows + self.rating_calls(job, turns * exchange)
 
-    def findings(self, store: Store) -> dict[str, Any]:
+    def findings(self, store: Store) -> IqaFindings:
         scores = Scores(store.episodes(full=False))
         tables, warnings = self.crowd_tables(scores), self.rater_warnings(scores)
         if self.plan.baselines:

@@ -14,6 +14,7 @@ from knowsim._learner.personas import Persona
 from knowsim._models.assistants import Assistant
 from knowsim._records import Store
 from knowsim._runner import Job
+from knowsim._runner.results import Definition, Outcome
 from knowsim._runner.settings.jobs import PlaySettings
 from knowsim._suites.play.graph import play_graph_for
 from knowsim._suites.tutoring import TutoringSuite
@@ -56,6 +57,8 @@ def _seated(seat: str, settings: PlaySettings) -> PlaySettings:
 
 
 class PlaySuite(TutoringSuite):
+    folder: Path
+
     def __init__(self, settings: PlaySettings, folder: Path) -> None:
         self.seat = seat = settings.seat.lower()
         self.folder = folder
@@ -70,10 +73,10 @@ class PlaySuite(TutoringSuite):
         self._graph = play_graph_for(seat)
         self.prompts: asyncio.Queue[tuple[Prompt, asyncio.Future[str]]] = asyncio.Queue()
 
-    def settings(self) -> dict[str, Any]:
-        return super().settings() | ({"user": "person"} if self.seat == "user" else {})
+    def settings(self) -> Definition:
+        return {**super().settings(), **({"user": "person"} if self.seat == "user" else {})}
 
-    async def play(self, job: Job, progress: dict[str, Any]) -> dict[str, Any]:
+    async def play(self, job: Job, progress: Outcome) -> Outcome:
         setup, given = self.start_of(job)
         config = setup._config
         config["configurable"]["thread_id"] = uuid.uuid4().hex

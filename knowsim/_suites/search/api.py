@@ -114,7 +114,7 @@ class _Rounds:
         if plan.found:
             document, warnings = regression_suite(suite)
             write_yaml(self._folder / FILE_NAME, document)
-            suite.notes = {"regressions": FILE_NAME, "warnings": warnings}
+            suite.regressions, suite.warnings = FILE_NAME, warnings
         await run_suite(suite, self._options)  # Plays nothing, and records the findings.
         if self._stopped:
             with locked_store(self._folder) as store:

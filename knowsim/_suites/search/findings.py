@@ -1,20 +1,42 @@
 """What a search found, as the summary's JSON and tables."""
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from statistics import fmean
-from typing import Any
+from typing import Any, TypedDict
 
+from knowsim._runner.results import Table
 from knowsim._suites.search.plan import Plan
 from knowsim._suites.search.space import NO_BELIEF, SOME_BELIEF, Learner, describe
 from knowsim._suites.search.weakness import Weakness
+from knowsim._suites.tutoring.suite import TutoringFindings
 
 _BIASED = (
     "A search picks hard cases on purpose, so its means understate the assistant. Measure with knowsim run."
 )
 
 
-def findings_of(plan: Plan, regressions: str | None) -> dict[str, Any]:
-    groups: dict[str, list[dict[str, Any]]] = defaultdict(list)
+class Finding(TypedDict):
+    cause: str
+    where: str
+    smallest_case: Mapping[str, Any]
+    shrunk: bool
+    bad: int
+    tried: int
+    p_value: float
+    delivery_calibration: float | None
+    episode: str
+    turn: int | None
+
+
+class SearchFindings(TutoringFindings):
+    search: Mapping[str, object]
+    findings: list[Finding]
+    causes: dict[str, int]
+
+
+def findings_of(plan: Plan, regressions: str | None) -> SearchFindings:
+    groups: dict[str, list[Finding]] = defaultdict(list)
     for weakness in plan.found:
         groups[weakness.cause].append(_finding(weakness))
     findings = [finding for group in groups.values() for finding in group]
@@ -38,7 +60,9 @@ def findings_of(plan: Plan, regressions: str | None) -> dict[str, Any]:
         )
     if not all(weakness.shrunk for weakness in plan.found):
         warnings.append("The search ended while it was shrinking a finding, whose region may be wider.")
-    tables = [{"title": "A conversation is bad under the bar, or if it mishandles a belief", "rows": levels}]
+    tables: list[Table] = [
+        {"title": "A conversation is bad under the bar, or if it mishandles a belief", "rows": levels}
+    ]
     tables += [
         {"title": f"Found: {cause}", "rows": list(map(_row, group))} for cause, group in groups.items()
     ]
@@ -55,7 +79,7 @@ def _learner_text(learner: Learner) -> str:
     return describe(learner.features - {SOME_BELIEF, NO_BELIEF})
 
 
-def _finding(weakness: Weakness) -> dict[str, Any]:
+def _finding(weakness: Weakness) -> Finding:
     evidence, learner = weakness.evidence, weakness.learner
     result, symptom = next(pair for pair in weakness.examples if pair[1].cause == weakness.cause)
     scores = [one.score for one, _ in weakness.examples if one.score is not None]
@@ -78,7 +102,7 @@ def _finding(weakness: Weakness) -> dict[str, Any]:
     }
 
 
-def _row(finding: dict[str, Any]) -> dict[str, Any]:
+def _row(finding: Finding) -> dict[str, object]:
     case = finding["smallest_case"]
     return {
         "where": finding["where"],

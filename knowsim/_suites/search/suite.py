@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from itertools import cycle, islice
-from typing import Any
 
 from knowsim._learner.personas import builtin_personas
 from knowsim._records import Store
 from knowsim._runner import Job
+from knowsim._runner.results import Definition
 from knowsim._runner.settings.jobs import Case, SearchSettings
-from knowsim._suites.search.findings import findings_of
+from knowsim._suites.search.findings import SearchFindings, findings_of
 from knowsim._suites.search.plan import Plan
 from knowsim._suites.search.space import Space
 from knowsim._suites.search.symptoms import Trial
@@ -48,12 +48,14 @@ class SearchSuite(TutoringSuite):
         self.begun: list[Job] = []
         # Jobs that this attempt has finished with, even if they failed.
         self.closed: set[str] = set()
-        self.notes: dict[str, Any] = {}
+        # The file of the findings as cases, and what it could not keep.
+        self.regressions: str | None = None
+        self.warnings: list[str] = []
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> Definition:
         # Unlike a run, a search cannot take on further cases: each round depends on the whole space.
         space = {kind: ", ".join(members) for kind, members in self.parts().items()}
-        return super().settings() | {"search": {"version": _PLAN_VERSION, "below": self._below, **space}}
+        return {**super().settings(), "search": {"version": _PLAN_VERSION, "below": self._below, **space}}
 
     def job_of(self, trial: Trial) -> Job:
         learner = trial.learner
@@ -77,7 +79,7 @@ class SearchSuite(TutoringSuite):
     def is_done(self, store: Store, job: Job) -> bool:
         return job.id in self.closed or store.is_done(job.id)
 
-    def findings(self, store: Store) -> dict[str, Any]:
-        found = findings_of(self.plan, self.notes.get("regressions"))
-        found["warnings"] += [*self.notes.get("warnings", ()), *super().findings(store)["warnings"]]
+    def findings(self, store: Store) -> SearchFindings:
+        found = findings_of(self.plan, self.regressions)
+        found["warnings"] += [*self.warnings, *super().findings(store)["warnings"]]
         return found

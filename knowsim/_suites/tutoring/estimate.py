@@ -1,16 +1,17 @@
 """The calls and tokens of one conversation that runs to the turn cap."""
 
 from knowsim._graph.setup import Setup
+from knowsim._judges.judge import ExpectedCalls
 from knowsim._learner.analysts.prompted import analyst_prompt
 from knowsim._learner.knowledge import Topic
-from knowsim._models import Message, Model
+from knowsim._models import Message
 
 _CHARACTERS_PER_TOKEN = 4
 # Tokens. Replies are about as long as those in the published KnowSim conversations.
 _UTTERANCE, _REPLY, _LABELS, _INSTRUCTIONS = 50, 400, 200, 450
 
 
-def expected_calls(setup: Setup, topic: Topic) -> list[tuple[str, Model, int, int, int]]:
+def expected_calls(setup: Setup, topic: Topic) -> ExpectedCalls:
     """Role, model, calls, and their input and output tokens in all."""
     turns, tested = setup._turns, setup._assistant
     assistant = tested._model if tested._control is None else None

@@ -6,11 +6,12 @@ from itertools import islice
 from os import PathLike
 from typing import Any
 
-from knowsim._grading.judging.findings import about
+from knowsim._grading.judging.findings import JudgeFindings, about
 from knowsim._graph.playing import load_graph, outcome_of, play_graph
 from knowsim._graph.prebuilt import tutoring_graph
 from knowsim._graph.scoring import scored
 from knowsim._graph.setup import Setup, bound_setup
+from knowsim._judges.judge import ExpectedCalls
 from knowsim._learner.checks import check_rows, free_checks
 from knowsim._learner.knowledge import LEARNER_VERSION
 from knowsim._learner.rules import describe_rule
@@ -18,6 +19,7 @@ from knowsim._models import Model
 from knowsim._models.roles import describe_model
 from knowsim._records import Store
 from knowsim._runner import Job, Suite
+from knowsim._runner.results import Definition, Outcome, Parts, Rows, tables_of
 from knowsim._runner.settings.jobs import RunSettings
 from knowsim._suites.tutoring.cases import Cases
 from knowsim._suites.tutoring.estimate import expected_calls
@@ -40,7 +42,7 @@ def setup_of(settings: RunSettings) -> Setup:
     return Setup(**{name: value for name, value in given.items() if value != []})
 
 
-def describe_setup(setup: Setup, compiled: Any, graph: Any) -> dict[str, Any]:
+def describe_setup(setup: Setup, compiled: Any, graph: Any) -> dict[str, object]:
     """What a run records of its roles and rules. `graph` is the user's own, as it was given, or None."""
     described = {
         "user": describe_model(setup._user) if setup._user else "control:scripted",
@@ -69,6 +71,10 @@ def _given_starts(experiment: RunSettings) -> set[str]:
     return {
         key for case in experiment.cases for key in ("levels", "beliefs") if getattr(case, key) is not None
     }
+
+
+class TutoringFindings(JudgeFindings, total=False):
+    checks: Rows
 
 
 class TutoringSuite(Suite):
@@ -110,10 +116,10 @@ class TutoringSuite(Suite):
         if not (self.setup._judge or self.setup.judge) and (self.setup.rubric or self.setup.debate):
             raise InputError("The scripted user brings no model for a rubric or a debate. Name a --judge.")
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> Definition:
         return describe_setup(self.setup, self.graph, self.experiment.graph) | {"seed": self.experiment.seed}
 
-    def parts(self) -> dict[str, dict[str, Any]]:
+    def parts(self) -> Parts:
         return {
             "assistants": {name: assistant._definition() for name, assistant in self.assistants.items()},
             "topics": {name: digest(topic._json) for name, topic in self.cases.topics.items()},
@@ -146,7 +152,7 @@ class TutoringSuite(Suite):
         inputs["topic"] = self.cases.topics[case.topic]._json
         return setup, inputs
 
-    async def play(self, job: Job, progress: dict[str, Any]) -> dict[str, Any]:
+    async def play(self, job: Job, progress: Outcome) -> Outcome:
         setup, inputs = self.start_of(job)
         state = await play_graph(self.graph, inputs, setup, progress)
         if "replies_refused" not in state.get("metrics", {}):  # A custom graph may leave out the score node.
@@ -154,26 +160,25 @@ class TutoringSuite(Suite):
                 state[key] = state.get(key, {}) | update
         return outcome_of(state)
 
-    def expected_calls(self, job: Job) -> list[tuple[str, Model, int, int, int]]:
+    def expected_calls(self, job: Job) -> ExpectedCalls:
         return expected_calls(
             self._setups[job.assistant, job.payload.persona], self.cases.topics[job.payload.topic]
         )
 
-    def findings(self, store: Store) -> dict[str, Any]:
+    def findings(self, store: Store) -> TutoringFindings:
         judge = self.setup._judge
         tested = [one._model.name for one in self.assistants.values() if one._control is None]
-        found = about(store, judge, judge.name, tested) if judge else {"warnings": []}
+        found: JudgeFindings = about(store, judge, judge.name, tested) if judge else {"warnings": []}
         found["warnings"] += self._cautions(store)
         checks = [one for one in free_checks(store.episodes()) if one.passed is not None]
         found["warnings"] += [
             f"{one.description}: {one.value:.0%} of {one.n}." for one in checks if not one.passed
         ]
-        titled = {
+        titled: dict[str, Rows] = {
             "Means of other metrics": other_means(store.episodes(full=False), self.layout),
             "Simulator checks (more with `knowsim check`)": check_rows(checks),
         }
-        tables = [{"title": title, "rows": rows} for title, rows in titled.items() if rows]
-        return found | {"checks": [asdict(one) for one in checks], "tables": tables}
+        return {**found, "checks": [asdict(one) for one in checks], "tables": tables_of(titled)}
 
     def _cautions(self, store: Store) -> Iterator[str]:
         """Why a number may not mean what it seems to, or a setting did nothing."""

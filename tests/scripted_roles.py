@@ -1,7 +1,5 @@
 """A handler for FakeServer that plays every role, by filling in whatever schema it is asked for."""
 
-import re
-
 
 def fill(node, root, text):
     if "$ref" in node:
@@ -21,10 +19,17 @@ REPLY = "The axis leans, so the light comes in steeply."
 UTTERANCE = "Hmm, why would that matter?"
 
 
+def is_user(request):
+    """Whether the request is for the simulated user's next message."""
+    return "You are playing a person" in request["messages"][0]["content"]
+
+
 def any_role(request):
     if form := request.get("response_format"):
         schema = form["json_schema"]["schema"]
+        if is_user(request) and "message" in schema["properties"]:
+            return {"thought": "I wonder.", "message": UTTERANCE}
         # REPLY asks nothing, and UTTERANCE gives no belief away.
         empty = {"asked": None, "voiced": []} if "asked" in schema.get("properties", ()) else {}
         return fill(schema, schema, REPLY) | empty
-    return UTTERANCE if re.search("You are playing a person", request["messages"][0]["content"]) else REPLY
+    return UTTERANCE if is_user(request) else REPLY

@@ -49,7 +49,7 @@ def once_for_each_setup(build: JudgeOf) -> JudgeOf:
 async def assistant(state: State, setup: Setup) -> Update:
     """The assistant replies. It gets copied messages and an opaque id, and nothing else."""
     reason, last = state.get("stop_reason"), [m["role"] for m in state.get("messages", [])[-1:]]
-    if reason == "user_ended" or (reason and last != ["user"]):
+    if reason and last != ["user"]:
         return {}
     if (given := state.get("reply")) is not None:
         return {"messages": [{"role": "assistant", "content": given}], "reply": None}

@@ -9,12 +9,11 @@ from knowsim._graph.base import Node, Update
 from knowsim._graph.learner import check_all_learnt
 from knowsim._graph.setup import Setup
 from knowsim._graph.state import State, knowledge_of, topic_of
-from knowsim._learner.knowledge import (
-    KnowledgeState,
-)
-from knowsim._learner.personas import Persona, choose_move, learner_view
+from knowsim._learner.knowledge import KnowledgeState
+from knowsim._learner.personas import LearnerView, Persona, choose_move, learner_view
 from knowsim._learner.personas.baselines import baseline_utterance
-from knowsim._learner.personas.utterance import complete
+from knowsim._learner.personas.language import language_code
+from knowsim._learner.personas.view import move_made
 from knowsim._models import as_messages
 from knowsim._util.errors import InputError
 
@@ -28,25 +27,42 @@ async def user(state: State, setup: Setup) -> Update:
         return {}
     known = knowledge_of(state)
     topic, persona, messages = topic_of(state), setup._persona, state.get("messages", [])
+    language = language_code(setup.language or topic.language)
     if known is None:
         told = [topic.misconception(key).belief for key in state.get("beliefs") or ()]
-        said = await baseline_utterance(
-            persona, setup.model("user"), topic.question, state["level"], messages, told
+        text, leaves = await baseline_utterance(
+            persona, setup.model("user"), topic, state["level"], messages, told, language
         )
-        return {"stop_reason": "user_ended"} if said is None else {"messages": [("user", said)]}
+        update: Update = {"messages": [("user", text)]} if text else {}
+        return update | {"stop_reason": "user_ended"} if leaves else update
     if persona._is_node:
         return await _node_turn(persona, state)
-    knowledge = KnowledgeState(**known)
-    reply = messages[-1]["content"] if messages else ""
-    move = choose_move(topic, knowledge, state.get("steps", []), reply, persona, state["seed"])
-    view = learner_view(topic, knowledge, messages, move, persona, setup._user, state["seed"])
+    knowledge, steps, seed = KnowledgeState(**known), state.get("steps", []), state["seed"]
+    picked = choose_move(topic, knowledge, steps, messages[-1]["content"] if messages else "", persona, seed)
+    view = learner_view(
+        topic,
+        knowledge,
+        steps,
+        messages,
+        picked,
+        persona=persona,
+        model=setup._user,
+        seed=seed,
+        language=language,
+    )
+    text = await _words(persona, view)
+    held = {key: topic.misconception(key).belief for key in knowledge.beliefs}
+    return {"messages": [("user", text)], "move": move_made(view, picked, text, held)}
+
+
+async def _words(persona: Persona, view: LearnerView) -> str:
     if persona._code is None:
-        return {"messages": [("user", await view.asay())], "move": move}
+        return await view.asay()
     is_async = inspect.iscoroutinefunction(persona._code)
     text = await (persona._code(view) if is_async else asyncio.to_thread(persona._code, view))
     if not (isinstance(text, str) and text.strip()):
         raise InputError(f"The persona {persona.name!r} must return the user's words, not {text!r}.")
-    return {"messages": [("user", complete(view, text))], "move": move}
+    return view._opened(text)
 
 
 async def _node_turn(persona: Persona, state: State) -> Update:

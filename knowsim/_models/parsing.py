@@ -30,11 +30,17 @@ def is_whole_object(text: str) -> bool:
 
 
 def extract(text: str, schema: Schema) -> Any:
-    """The JSON value that a reply gives as its answer. Raises ValueError if there is not exactly one."""
+    """The JSON value that a reply gives as its answer. Raises ValueError if there is not exactly one.
+
+    A schema with a `plain_field` also takes a reply that has none of its fields, as that field's text.
+    """
     if len(text) > _LONGEST:
         raise ValueError(f"It was over {_LONGEST:,} characters long.")
     if not schema.fields:
         return read_loose(_FENCE.sub("", strip_reasoning(text)))
+    plain_field = getattr(schema.model, "plain_field", None)
+    if isinstance(plain_field, str) and not _field(schema).search(" ".join(_objects(text))):
+        return {plain_field: strip_reasoning(text)}
     try:
         whole = read_strict(text)
     except json.JSONDecodeError:

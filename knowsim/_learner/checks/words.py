@@ -6,7 +6,8 @@ from itertools import islice
 from knowsim._learner.checks.results import Check, at_most
 from knowsim._learner.checks.speech import MASTERY, RECANTING, speech_act
 from knowsim._learner.knowledge import Step, Topic
-from knowsim._learner.personas.checks import FAREWELL, ROLE_SWAP, utterance_fault
+from knowsim._learner.personas.checks import FAREWELL, ROLE_SWAP, is_small_talk, utterance_fault
+from knowsim._learner.personas.language import is_english
 from knowsim._records import Episode
 from knowsim._util.text import content_words
 
@@ -38,19 +39,24 @@ def _observations(episode: Episode) -> Iterator[tuple[str, bool]]:
     said, replies = (
         [m["content"] for m in episode.messages if m["role"] == r] for r in ("user", "assistant")
     )
-    public = topic.question
+    public, in_english = topic.question, is_english(" ".join(said))
     voiced: set[str | None] = set()
     heard = content_words(" ".join([public, *(wrong.belief for wrong in topic.misconceptions)]))
     # Words of a unit's description that naming the topic's concepts would not explain.
-    named = content_words(" ".join(unit.concept for unit in topic.units))
+    subject = " ".join(unit.concept for unit in topic.units)
+    named = content_words(subject)
     telling = {unit.id: content_words(unit.description) - named for unit in topic.units}
-    for utterance, reply, step in zip(said, replies, steps, strict=False):
+    for turn, (utterance, reply, step) in enumerate(zip(said, replies, steps, strict=False)):
         own = utterance.replace(topic.question, "").strip()
         met = [unit for unit in topic.units if before["levels"][unit.id]]
         given = [topic.misconception(key).belief for key in before["beliefs"]]
         given += [text for unit in met for text in (unit.concept, unit.description)]
         fault = utterance_fault(own, topic.order, public, given) if own else None
-        yield "swaps_roles", fault in (ROLE_SWAP, FAREWELL)
+        idles = turn > 1 and is_small_talk(own, said[:turn], replies[turn - 1], f"{topic.question} {subject}")
+        yield (
+            "swaps_roles",
+            fault in (ROLE_SWAP, FAREWELL) or (idles and len(set(said[turn - 2 : turn + 1])) == 1),
+        )
         yield "leaks_state", fault not in (None, ROLE_SWAP, FAREWELL)
 
         levels, fresh = before["levels"], content_words(own) - heard
@@ -67,8 +73,9 @@ def _observations(episode: Episode) -> Iterator[tuple[str, bool]]:
         recants = bool(voiced & before["beliefs"].keys() and RECANTING.search(own))
         boasts = bool(min(levels.values()) < 2 and move.get("kind") != "acknowledge" and MASTERY.search(own))
         yield "contradicts_state", recites or applies or recants or boasts
-        if "confused" in move.get("shows", ()):
-            yield "confusion_unsaid", speech_act(own) != "confused"
+        # The phrases are English, and a question about the gap shows confusion as well as they do.
+        if "confused" in move.get("shows", ()) and in_english:
+            yield "confusion_unsaid", speech_act(own) != "confused" and not (move.get("unit") and "?" in own)
 
         labels = step["labels"]
         yield from (

@@ -1,33 +1,57 @@
 """Stateless users, for comparison: a model is told its level and left to play the part."""
 
+import re
 from collections.abc import Sequence
-from typing import Any
+from typing import ClassVar, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from knowsim._learner.personas.checks import FAREWELL, tidy, utterance_fault
+from knowsim._learner.knowledge import Topic
+from knowsim._learner.personas import phrases
+from knowsim._learner.personas.checks import FAREWELL, Speaker, fault_in, is_small_talk, tidy
+from knowsim._learner.personas.language import needs_translating
 from knowsim._learner.personas.profile import Persona
-from knowsim._learner.personas.utterance import transcript, with_question
+from knowsim._learner.personas.prompted import language_rule, transcript
+from knowsim._learner.personas.turn import said_by
+from knowsim._learner.personas.view import with_question
 from knowsim._models import Message, Model
 from knowsim._util.prompts import render
 from knowsim._util.text import tagged
 
-_DONE = "[DONE]"
+_DONE = re.compile(r"\[\s*DONE\s*\]", re.IGNORECASE)
 
 
 class _Reasoned(BaseModel):
-    thought: str = Field(description="Private: what you understand so far, and what you need next.")
+    plain_field: ClassVar[str] = "message"
+
+    thought: str = Field(
+        default="", description="Private: what you understand so far, and what you need next."
+    )
     message: str = Field(min_length=1, description="What you type to the assistant.")
 
 
+class Said(NamedTuple):
+    """A user who leaves may still have a last message, which gets its reply."""
+
+    text: str
+    leaves: bool = False
+
+
 def baseline_prompt(
-    persona: Persona, question: str, level: str, messages: Sequence[Message], beliefs: Sequence[str], ask: str
+    persona: Persona,
+    question: str,
+    level: str,
+    messages: Sequence[Message],
+    beliefs: Sequence[str],
+    ask: str,
+    language: str = "",
 ) -> list[tuple[str, str]]:
     role = render(
         "user/baseline",
         level=level,
         manner=persona.manner if persona.baseline == "profile" else "",
         beliefs=" ".join(f"You came believing this: {belief}" for belief in beliefs),
+        language=language_rule(language),
         question=tagged("question", question),
     )
     return [("system", role), ("user", f"{transcript(messages)}\n\n{ask}".strip())]
@@ -36,20 +60,21 @@ def baseline_prompt(
 async def baseline_utterance(
     persona: Persona,
     model: Model,
-    question: str,
+    topic: Topic,
     level: str,
     messages: Sequence[Message],
     beliefs: Sequence[str] = (),
-) -> str | None:
-    """The next message, or None if the user ends the conversation."""
-    prompt = baseline_prompt(persona, question, level, messages, beliefs, render("user/baseline_next"))
-
-    def fault_of(text: str) -> str | None:
-        return utterance_fault(text, (), "\n".join(m["content"] for m in messages), [question, *beliefs])
+    language: str = "",
+) -> Said:
+    ask = render("user/baseline_next")
+    prompt = baseline_prompt(persona, topic.question, level, messages, beliefs, ask, language)
+    speaker = Speaker(given=[topic.question, *beliefs], instructions=prompt[0][1])
+    public = "\n".join(message["content"] for message in messages)
 
     def check(text: str) -> None:
-        fault = None if messages and _DONE in text.upper() else fault_of(tidy(text))
-        if fault and not (messages and fault == FAREWELL):
+        words = tidy(_DONE.sub("", text))
+        fault = fault_in(words, speaker, public)
+        if fault and not (messages and (fault == FAREWELL or (not words and _DONE.search(text)))):
             raise ValueError(fault)
 
     limit = 60 if model.embedded else None
@@ -57,11 +82,19 @@ async def baseline_utterance(
         reasoned = await model.aask(
             prompt, schema=_Reasoned, role="user", max_tokens=limit, check=lambda said: check(said.message)
         )
-        text = tidy(reasoned.message)
+        text = reasoned.message
     else:
         # Left to itself, the embedded model copies the transcript's tags.
-        start: dict[str, Any] = {"prefill": "I", "stop": ["\n", "<"]} if model.embedded else {}
-        text = tidy(await model.aask(prompt, role="user", max_tokens=limit, check=check, **start))
+        start, stop = ("I", ["\n", "<"]) if model.embedded else (None, None)
+        text = await model.aask(prompt, role="user", max_tokens=limit, check=check, prefill=start, stop=stop)
+    words = tidy(_DONE.sub("", text))
     if not messages:
-        return with_question(question, text)
-    return None if _DONE in text.upper() or fault_of(text) == FAREWELL else text
+        is_foreign = needs_translating(topic.question, topic.language, language)
+        return Said(words if is_foreign else with_question(topic.question, words))
+    if _DONE.search(text) or fault_in(words, speaker, public) == FAREWELL:
+        is_courtesy = not re.search(r"\w", phrases.COURTESY.sub("", phrases.FAREWELL.sub("", words)))
+        return Said("" if is_courtesy else words, leaves=True)
+    subject = " ".join([topic.question, *(unit.concept for unit in topic.units)])
+    if is_small_talk(words, said_by("user", messages), messages[-1]["content"], subject):
+        return Said("", leaves=True)
+    return Said(words)

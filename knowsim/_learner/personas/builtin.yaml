@@ -18,11 +18,13 @@
 - name: clarity-seeker
   manner: You want plain words and simple examples, and say so as soon as anything is unclear.
   shows_confusion: 1.0
+  points_at_gap: 1.0
   moves: {ask: 4, attempt: 1, acknowledge: 1}
 - name: bluffer
   manner: You hate to look ignorant. You sound sure of yourself and never admit that you are lost.
   shows_confusion: 0.0
   voices_beliefs: 0.3
+  points_at_gap: 0.2
   moves: {ask: 1, attempt: 2, acknowledge: 3}
   words: 20
 - name: stubborn

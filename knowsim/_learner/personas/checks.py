@@ -1,40 +1,41 @@
-"""Only the utterance reaches the assistant, so it is checked for what must not."""
+"""Only the utterance reaches the assistant, so it is checked for what must not.
+
+Some phrases are proof of a fault. Others are only signs, as are the message's shape and what it shares
+with the prompt and the topic, and it takes two signs to make a fault.
+"""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
-from knowsim._util.text import coverage, quote_occurs, sentences
+from knowsim._learner.personas import phrases
+from knowsim._learner.personas.language import is_english
+from knowsim._util.text import content_words, coverage, quote_occurs, sentences
 
+LEAK = "It shows private thoughts or instructions."
 ROLE_SWAP, FAREWELL = "It speaks as the assistant.", "It ends the conversation."
-_FAULTS = {
-    "It names a level of knowledge.": r"knows[_ ]well\b(?=\W*$|[)\]])|knows_well|partial_understanding"
-    r"|knowledge[ _]state"
-    r"|\b(level|state)\W{1,4}(is\W+)?(unaware|struggling)\b|[(\[](unaware|struggling)[)\]]",
-    "It shows private thoughts or instructions.": r"</?(think|thought|brief|user|assistant)\b"
-    r"|^\W*(thoughts?|thinking|(inner|internal|private) (monologue|thoughts?|thinking|reasoning|notes?|state)"
-    r"|brief|move|persona)\W{0,2}:|\"(thought|thinking|reasoning)\"\s*:"
-    r"|[(\[*](thinks|thinking(?! (out|aloud|about|of))|internally|to myself)\b"
-    r"|\b(my|the|your) brief (says|lists|for)\b|\b(my|the) (persona|system prompt) (says|is to|tells)\b"
-    r"|\bI(?: am|'m| was) (instructed to (act|play|pretend|say|sound)|role-?playing)"
-    r"|\b(I am|I'm|as) an? (AI|language model|simulated \w+)\b(?!,? (\w+ )?you| \w+(er|ist|nt)\b)"
-    r"|\byou are playing a person\b|\bkeep it to yourself unless\b|\byou half remember:"
-    r"|\byou (know these well|partly understand these|struggle with these), and (speak|are tentative|hedge)",
-    ROLE_SWAP: r"^\W*(assistant|tutor|teacher|AI)\W{0,2}:|\bhow (can|may) I (help|assist)( you\b| today|\W*$)"
-    r"|\b(great|good|excellent) question!(?!.*(\?|\bI (think|guess|don't|am not)|\bI'm not|\bmaybe\b))"
-    r"|\bI(?:'d| would| am|'m)(?: be)? (happy|glad|here) to (help|assist)\b(?! (my|her|him|them)\b)"
-    r"|\bI hope (this|that) helps(?! you (see|understand) (where|what) I)|\bfeel free to ask(?! me)"
-    r"|\blet me know if you (have any (\w+ )?questions|need any(thing else| \w+ (help|assistance)| help))"
-    r"|\bdo you have any (other |more |further )?questions(?! (for me|I|that I|to)\b)",
-    FAREWELL: r"\b(good-?bye|bye)\W*$|(^|[.!,] (and )?)have a (great|nice|good|wonderful) (day|one)\W*$"
-    r"|\bthat(?:'s| is) all (I needed|for (now|today))(?!.*\?)|\[done\]|\bterminate conversation\b",
-}
-_PATTERNS = {fault: re.compile(pattern, re.IGNORECASE | re.MULTILINE) for fault, pattern in _FAULTS.items()}
-_SPEAKER = re.compile(r"^\W*(user|student|learner|me)\W{0,2}:\**\s*", re.IGNORECASE)
-_VOICED = 0.75
-_DISOWNING = re.compile(
-    r"\bI (don['’]t|do not|no longer|used to) (think|believe)|\b(it['’]s|it is) (not true|false|a myth) that",
-    re.IGNORECASE,
-)
+_LEVEL = "It names a level of knowledge."
+_PROOF = {_LEVEL: phrases.LEVEL, LEAK: phrases.LEAK, ROLE_SWAP: phrases.ROLE_SWAP, FAREWELL: phrases.FAREWELL}
+_SPEAKER = re.compile(r"^\W*(user|student|learner|me|usuario|estudiante|사용자|학생)\W{0,2}:\**\s*", re.I)
+_WORD = re.compile(r"[^\W_]+")
+_LAID_OUT = re.compile(r"^\s*(#+|[-*•]|\d+[.)]) |\*\*\w", re.MULTILINE)
+_CLAUSE_END = re.compile(r"[,;:]| but | so ")
+_COPIED_WORDS, _FRESH_WORDS, _LECTURE_WORDS, _SMALL_TALK_WORDS = 8, 3, 35, 30
+_VOICED, _PARAPHRASED, _ALIKE = 0.75, 0.25, 0.6
+
+
+@dataclass(frozen=True)
+class Speaker:
+    """What the checks know of whoever wrote a message."""
+
+    unit_ids: Sequence[str] = ()
+    # What the learner was told to say: the question, and the concepts and beliefs that it has.
+    given: Sequence[str] = ()
+    # The descriptions of the units that it does not understand.
+    unknown: Sequence[str] = ()
+    # Its prompt, and the length that this asked for.
+    instructions: str = ""
+    words: int | None = None
 
 
 def tidy(text: str) -> str:
@@ -45,46 +46,117 @@ def tidy(text: str) -> str:
 
 
 def utterance_fault(
-    text: str, unit_ids: Iterable[str], public: str = "", given: Iterable[str] = ()
+    text: str, unit_ids: Sequence[str], public: str = "", given: Sequence[str] = ()
 ) -> str | None:
-    """Why the assistant must not get this utterance, if so. Words in the `public` text are no secret.
+    """As `fault_in`, for a message whose prompt is not known."""
+    return fault_in(text, Speaker(unit_ids, given), public)
 
-    `given` is what the learner was told to say: the question, and the concepts and beliefs that it has.
-    """
+
+def fault_in(text: str, speaker: Speaker, public: str) -> str | None:
+    """Why the assistant must not get this utterance, if so. Words in the `public` text are no secret."""
     if not text.strip():
         return "It is empty."
-    given = list(given)
-    public = "\n".join([public, *given])
-    for words in given:
+    public = "\n".join([public, *speaker.given])
+    for words in speaker.given:
         if len(words.split()) > 2:
             text = text.replace(words, "…")
     text = text.replace("’", "'")
-    for unit_id in unit_ids:
-        # An id that is an ordinary word, such as "tilt", gives nothing away.
-        is_code = not unit_id.isalpha() and not unit_id.isdigit() and re.search(r"[_\d]", unit_id)
-        if is_code and unit_id in text and unit_id not in public:  # noqa: SIM102
-            if re.search(rf"(?<!\w){re.escape(unit_id)}(?!\w)", text):
-                return "It names an internal id."
-    for fault, pattern in _PATTERNS.items():
-        if any(not _is_subject(fault, found[0], public) for found in pattern.finditer(text)):
+    if any(_names(unit_id, text) and unit_id not in public for unit_id in speaker.unit_ids):
+        return "It names an internal id."
+    for fault, pattern in _PROOF.items():
+        found = (match[0] for match in pattern.finditer(text))
+        if any(fault in (ROLE_SWAP, FAREWELL) or not _is_subject(words, public) for words in found):
             return fault
-    return None
+    is_long = speaker.words is not None and len(text.split()) > 3 * speaker.words + _LECTURE_WORDS
+    if _leak_signs(text, speaker, public) + is_long >= 2:
+        return LEAK
+    hedges = bool(phrases.LEARNER_VOICE.search(text))
+    return ROLE_SWAP if _tutor_signs(text, speaker, public) + is_long - hedges >= 2 else None
 
 
-def _is_subject(fault: str, words: str, public: str) -> bool:
-    return (
-        len(words) < 20
-        and fault.startswith(("It names", "It shows"))
-        and words.casefold() in public.casefold()
-    )
+def _names(unit_id: str, text: str) -> bool:
+    # An id that is an ordinary word, such as "tilt", gives nothing away.
+    is_code = unit_id in text and not unit_id.isdigit() and re.search(r"[_\d]", unit_id)
+    return bool(is_code and re.search(rf"(?<!\w){re.escape(unit_id)}(?!\w)", text))
+
+
+def _is_subject(words: str, public: str) -> bool:
+    return len(words) < 20 and words.casefold() in public.casefold()
+
+
+def _leak_signs(text: str, speaker: Speaker, public: str) -> int:
+    found = [sign.search(text) for sign in phrases.LEAK_SIGNS]
+    signs = sum(not _is_subject(match[0], public) for match in found if match)
+    if speaker.words and re.search(rf"\b{speaker.words}[ -]?(words?|palabras|단어)", text):
+        signs += 1
+    copied = _runs(text) & _runs(speaker.instructions)
+    return signs + 2 * bool(copied and copied - _runs(public))
+
+
+def _runs(text: str) -> set[tuple[str, ...]]:
+    words = _WORD.findall(text.casefold())
+    return set(zip(*(words[start:] for start in range(_COPIED_WORDS)), strict=False))
+
+
+def _tutor_signs(text: str, speaker: Speaker, public: str) -> int:
+    stated = " ".join(one for one in sentences(text) if not one.endswith("?"))
+    is_impersonal = is_english(text) and not re.search(r"\b(I|my|me)\b", text, re.IGNORECASE)
+    signs = sum(bool(sign.search(text)) for sign in phrases.TUTOR_SIGNS)
+    signs += len(_LAID_OUT.findall(text)) > 1
+    signs += is_impersonal and len(stated.split()) >= _LECTURE_WORDS
+    if not signs:
+        return 0
+    fresh = content_words(stated) - content_words(public)
+    return signs + any(len(fresh & content_words(one)) >= _FRESH_WORDS for one in speaker.unknown)
+
+
+def is_small_talk(text: str, said: Sequence[str], reply: str, subject: str) -> bool:
+    """Whether this message would carry on an exchange of courtesies, whatever its words and language.
+
+    It and the message before it ask nothing, and neither they nor the short reply between them touch
+    the `subject`. If the reply asks something, the message may be an answer, unless it is much the same.
+    """
+    if not said or len(reply.split()) > _SMALL_TALK_WORDS or re.search(r"[?？\d]", text + said[-1]):
+        return False
+    if _stems(subject) & _stems(f"{said[-1]} {reply} {text}"):
+        return False
+    return not re.search("[?？]", reply) or _share(text, said[-1]) >= _ALIKE
+
+
+def _stems(text: str) -> set[str]:
+    """The starts of words, which stay the same under most languages' endings."""
+    words = content_words(text)
+    return {w[:5] for w in words if len(w) > 2 and w[0] < "\u1100"} | {
+        w[start : start + 2] for w in words if w[0] >= "\u1100" for start in range(len(w) - 1)
+    }
+
+
+def _share(statement: str, text: str) -> float:
+    wanted = _stems(statement)
+    return len(wanted & _stems(text)) / len(wanted) if wanted else 0.0
 
 
 def voiced_belief(text: str, beliefs: Mapping[str, str]) -> str | None:
     """The id of the belief that the text states, going by its words."""
-    if _DISOWNING.search(text) and not any(map(_DISOWNING.search, beliefs.values())):
-        text = " ".join(one for one in sentences(text) if not _DISOWNING.search(one))
-    shares = {
-        key: 2.0 if quote_occurs(belief, text) else coverage(belief, text) for key, belief in beliefs.items()
-    }
+    shares = {key: _stated(belief, text) for key, belief in beliefs.items()}
     best = max(shares, key=shares.__getitem__, default=None)
     return best if best is not None and shares[best] >= _VOICED else None
+
+
+def _stated(belief: str, text: str) -> float:
+    text = text.replace("’", "'")
+    if not phrases.DISOWNING.search(belief) and phrases.DISOWNING.search(text):
+        text = " ".join(one for one in sentences(text) if not phrases.DISOWNING.search(one))
+    if quote_occurs(belief, text):
+        return 2.0
+    if not phrases.DENYING.search(belief):
+        clauses = (clause for one in sentences(text) for clause in _CLAUSE_END.split(one))
+        text = " ".join(clause for clause in clauses if not phrases.DENYING.search(clause))
+    return coverage(belief, text)
+
+
+def is_paraphrase(quote: str, belief: str, text: str, *, translated: bool) -> bool:
+    """Whether the words that the user's model points to are in its message, and can be about the belief."""
+    if len(quote.split()) < 2 or not quote_occurs(quote, text) or phrases.DISOWNING.search(quote):
+        return False
+    return translated or _share(belief, text) >= _PARAPHRASED

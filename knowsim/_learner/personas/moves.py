@@ -2,52 +2,155 @@
 
 import random
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, NotRequired
 
+from pydantic import JsonValue
 from typing_extensions import TypedDict
 
-from knowsim._learner.knowledge import KnowledgeState, Step, Topic, conditions_after, within_reach
+from knowsim._learner.knowledge import KnowledgeState, Step, Topic, can_rise, conditions_after
+from knowsim._learner.knowledge.state import PARTIAL, STRUGGLING
 from knowsim._learner.personas.profile import Persona
 from knowsim._util.hashing import derive_seed
 from knowsim._util.text import sentences
 
 LONG_REPLY_WORDS = 100
+# `personal` answers a question about the user rather than the subject.
+Answer = Literal["right", "shaky", "unknown", "belief", "personal"]
 
 
 class Move(TypedDict):
-    """`kind` is open, ask, attempt, voice_belief, confused, know_already or acknowledge."""
+    """`kind` is open, ask, attempt, voice_belief, confused, know_already, acknowledge or a persona's own."""
 
     kind: str
     unit: str | None
     belief: str | None
-    # The conditions that the words give away.
+    # The needs that the words give away.
     shows: list[str]
+    # How the user answers the question that the reply asked.
+    answer: NotRequired[Answer]
+    # The unit is the prerequisite that the user lacks.
+    gap: NotRequired[bool]
+    # A belief that the user gives up.
+    dropped: NotRequired[str]
+    # The belief was challenged, and is still held.
+    doubted: NotRequired[bool]
+    # What a persona keeps for itself, as it stood after this message.
+    state: NotRequired[dict[str, JsonValue]]
 
 
 def choose_move(
     topic: Topic, state: KnowledgeState, steps: Sequence[Step], reply: str, persona: Persona, seed: int
 ) -> Move:
+    """An answer, if the reply asked for one, and one thing more."""
     rng = random.Random(derive_seed(seed, "move", len(steps)))
-    belief = _belief_to_voice(state, steps, persona, rng)
+    remark = _belief_to_voice(topic, state, steps[-1]["mentioned"] if steps else (), persona, rng)
     if not steps:
-        return Move(kind="open", unit=None, belief=belief, shows=[])
-    needs = conditions_after(steps[-1])
-    chances = {"confused": persona.shows_confusion, "over_informed": persona.shows_boredom}
-    if shows := [need for need in needs if rng.random() < chances[need]]:
-        kind = "confused" if "confused" in shows else "know_already"
-        return Move(kind=kind, unit=None, belief=belief, shows=shows)
-    if belief:
-        return Move(kind="voice_belief", unit=topic.misconception(belief).unit, belief=belief, shows=[])
-    if "confused" in needs:
-        return Move(kind="acknowledge", unit=None, belief=None, shows=[])
+        return Move(kind="open", unit=None, belief=remark, shows=[])
+    last = steps[-1]
+    answer, belief = _answer(topic, state, last, persona)
+    move = _change_of_mind(topic, state, last)
+    if belief and not move:
+        move = _voicing(topic, belief)
+    move = move or _need(topic, state, last, persona, rng)
+    if not move and remark:
+        move = _voicing(topic, remark)
+    move = move or _everyday(topic, state, last, everyday_move(persona, reply, rng), persona, rng)
+    if answer:
+        move["answer"] = "shaky" if belief and move["belief"] != belief else answer
+    return move
 
-    # A learner cannot name, or work with, a unit that it is unaware of.
-    gaps = [unit for unit in within_reach(topic, state.levels) if state.levels[unit]]
-    gaps = [unit for unit in gaps if unit in steps[-1]["mentioned"]] or gaps
-    kind = everyday_move(persona, reply, rng)
+
+def _move(kind: str, unit: str | None = None, shows: Sequence[str] = ()) -> Move:
+    return Move(kind=kind, unit=unit, belief=None, shows=list(shows))
+
+
+def _voicing(topic: Topic, belief: str) -> Move:
+    return Move(kind="voice_belief", unit=topic.misconception(belief).unit, belief=belief, shows=[])
+
+
+def _answer(
+    topic: Topic, state: KnowledgeState, last: Step, persona: Persona
+) -> tuple[Answer | None, str | None]:
+    """How good the answer is, and the belief that it rests on."""
+    if not (asked := last["labels"].get("asked")):
+        return None, None
+    unit, about = asked.get("unit"), asked.get("belief")
+    for held in state.beliefs:
+        if held == about or topic.misconception(held).unit == unit:
+            return ("belief", held) if persona.voices_beliefs else ("shaky", None)
+    if about and not unit:
+        unit = topic.misconception(about).unit
+    if not unit:
+        return "personal", None
+    level = state.levels[unit]
+    return "right" if level >= PARTIAL else "shaky" if level == STRUGGLING else "unknown", None
+
+
+def _change_of_mind(topic: Topic, state: KnowledgeState, last: Step) -> Move | None:
+    """Only of a belief that the user has voiced: nobody takes back what they never said."""
+    for belief in last.get("resolved", ()):
+        if belief in state.voiced:
+            move = _move("acknowledge")
+            move["dropped"] = belief
+            return move
+    for belief in last.get("challenged", ()):
+        if belief in state.voiced and belief in state.beliefs:
+            move = _voicing(topic, belief)
+            move["doubted"] = True
+            return move
+    return None
+
+
+def _need(
+    topic: Topic, state: KnowledgeState, last: Step, persona: Persona, rng: random.Random
+) -> Move | None:
+    """Point at the gap that wasted an explanation, or show a need. None if there is neither."""
+    needs = conditions_after(last)
+    chances = {"confused": persona.shows_confusion, "over_informed": persona.shows_boredom}
+    shows = [need for need in needs if rng.random() < chances[need]]
+    points = rng.random() < persona.points_at_gap
+    gap = find_gap(topic, state, last.get("blocked", ())) if points else None
+    if "confused" in needs and not shows:
+        return _move("acknowledge")
+    if gap:
+        move = _move("confused", gap, ["confused"]) if "confused" in shows else _move("ask", gap)
+        move["gap"] = True
+        return move
+    if not shows:
+        return None
+    # "Too much" and "I knew that" are of more use to a tutor beside what the user does want.
+    wanted = _open_units(topic, state, last)[:1] if points else []
+    kind, shown = ("confused", "confused") if "confused" in shows else ("know_already", "over_informed")
+    return _move(kind, next(iter(wanted), None), [shown])
+
+
+def find_gap(topic: Topic, state: KnowledgeState, blocked: Sequence[str]) -> str | None:
+    """From a blocked unit, down its weakest prerequisites to one that can rise."""
+    levels, rising = state.levels, can_rise(topic, state)
+    for unit in blocked:
+        while requires := topic.unit(unit).requires:
+            unit = min(requires, key=levels.__getitem__)
+            if unit in rising:
+                return unit
+    return None
+
+
+def _open_units(topic: Topic, state: KnowledgeState, last: Step) -> list[str]:
+    """Units within reach that can rise: those that the reply touched, if it touched any."""
+    units = can_rise(topic, state)
+    return [unit for unit in units if unit in last["mentioned"]] or units
+
+
+def _everyday(
+    topic: Topic, state: KnowledgeState, last: Step, kind: str, persona: Persona, rng: random.Random
+) -> Move:
     if kind == "acknowledge":
-        return Move(kind=kind, unit=None, belief=None, shows=[])
-    return Move(kind=kind if gaps else "ask", unit=rng.choice(gaps) if gaps else None, belief=None, shows=[])
+        return _move(kind)
+    units = _open_units(topic, state, last)
+    # A learner cannot work with a unit that it is unaware of, but can wonder about what it would explain.
+    if met := [unit for unit in units if state.levels[unit]]:
+        return _move(kind, rng.choice(met))
+    return _move("ask", rng.choice(units) if units and rng.random() < persona.points_at_gap else None)
 
 
 def reply_kind(reply: str) -> Literal["question", "long_reply"] | None:
@@ -68,13 +171,17 @@ def leaves_now(persona: Persona, turn: int, seed: int) -> bool:
 
 
 def _belief_to_voice(
-    state: KnowledgeState, steps: Sequence[Step], persona: Persona, rng: random.Random
+    topic: Topic, state: KnowledgeState, mentioned: Sequence[str], persona: Persona, rng: random.Random
 ) -> str | None:
-    voiced = {step.get("move", {}).get("belief") for step in steps}
-    if latent := [belief for belief in state.beliefs if belief not in voiced]:
-        return rng.choice(latent) if rng.random() < persona.voices_beliefs else None
-    if not state.beliefs:
+    def is_near(belief: str) -> bool:
+        unit = topic.unit(topic.misconception(belief).unit)
+        return not mentioned or not {unit.id, *unit.requires}.isdisjoint(mentioned)
+
+    latent = [belief for belief in state.beliefs if belief not in state.voiced]
+    if not (held := latent or list(state.beliefs)):
         return None
-    belief = rng.choice(list(state.beliefs))
+    belief = rng.choice([one for one in held if is_near(one)] or held)
+    # Squared, so that it is rarer far from the talk, but "always" and "never" keep their meaning.
+    chance = persona.voices_beliefs ** (1 if is_near(belief) else 2)
     # A belief is repeated more often the more strongly it is held.
-    return belief if rng.random() < persona.voices_beliefs * state.beliefs[belief] / 3 else None
+    return belief if rng.random() < chance * (1 if latent else state.beliefs[belief] / 3) else None

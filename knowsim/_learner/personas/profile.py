@@ -45,6 +45,8 @@ class Persona(BaseModel):
     shows_boredom: Chance = 0.7
     # The chance, each turn, of voicing a misconception that is still latent.
     voices_beliefs: Chance = 0.5
+    # The chance of asking about the very thing that is missing, rather than only feeling lost.
+    points_at_gap: Chance = 0.8
     # Added to the strength of each misconception held.
     stubbornness: float = Field(default=0, ge=0, le=2)
     moves: MoveWeights = MoveWeights()

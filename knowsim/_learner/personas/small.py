@@ -2,16 +2,14 @@
 
 import math
 import re
-from dataclasses import replace
-from typing import TYPE_CHECKING
 
-from knowsim._learner.personas.move_phrases import checker, move_parts, move_phrases
+from knowsim._learner.personas.checks import fault_in, tidy
+from knowsim._learner.personas.profile import USUAL_WORDS
+from knowsim._learner.personas.scripted import scripted_words, variant
+from knowsim._learner.personas.turn import Turn, parts_of, places
 from knowsim._models import Model
 from knowsim._util.prompts import phrase, render
 from knowsim._util.text import content_words, tagged
-
-if TYPE_CHECKING:
-    from knowsim._learner.personas.view import LearnerView
 
 _REPLY_CHARACTERS = 700
 _SENTENCE_TOKENS = 36
@@ -20,24 +18,28 @@ _FRAGMENT, _BRIEF = 4, 18
 # How far a message may miss its length, as a ratio.
 _SLACK = 1.3
 _MOST_SENTENCES = 5
+# Said in fixed lines: the model would garble a belief, or argue for one that it has just dropped.
+_FIXED = ("belief", "answer_belief", "doubted", "dropped", "answer_unknown", "own")
 
 
-async def small_words(view: "LearnerView", model: Model, manner: str, words: int | None) -> str:
-    """One sentence, or about `words` words."""
-    known = [concept for concept, level in view.knows.items() if level == 3]
-    if view.move == "open" and known and not view.belief and (words or _BRIEF) >= _BRIEF:
-        view, parts, brief = (
-            replace(view, concept=view.rng.choice(known)),
-            ["open"],
-            render("user/small_open"),
-        )
-    elif parts := move_parts(view):
-        reply = tagged("assistant", view.messages[-1]["content"][:_REPLY_CHARACTERS])
-        brief = render("user/small_brief", reply=reply, move=move_phrases("user/moves", view, parts)[-1])
+async def small_words(turn: Turn, model: Model, manner: str) -> str:
+    """One sentence, or about as many words as the persona sets."""
+    usual, parts = turn._persona.words, parts_of(turn)
+    words = None if usual == USUAL_WORDS else usual if isinstance(usual, int) else turn.rng.choice(usual)
+    if turn.move == "open" and not parts and (words or _BRIEF) >= _BRIEF:
+        parts, brief = ["open"], render("user/small_open")
+    elif parts and parts[-1] not in _FIXED:
+        reply = tagged("assistant", turn.messages[-1]["content"][:_REPLY_CHARACTERS])
+        move = phrase("user/small_moves", parts[-1], **places(turn))
+        brief = render("user/small_brief", reply=reply, move=move)
     else:
-        return ""
-    prompt = [("system", render("user/small", question=view.question, manner=manner)), ("user", brief)]
-    check = checker(view)
+        return scripted_words(turn, parts)
+    prompt = [("system", render("user/small", question=turn.question, manner=manner)), ("user", brief)]
+    public = "\n".join(message["content"] for message in turn.messages)
+
+    def check(text: str) -> None:
+        if fault := fault_in(tidy(text), turn._speaker, public):
+            raise ValueError(fault)
 
     async def finish(start: str, room: int | None) -> str:
         limit = _SENTENCE_TOKENS if room is None else min(_SENTENCE_TOKENS, 2 * room + 4)
@@ -52,14 +54,12 @@ async def small_words(view: "LearnerView", model: Model, manner: str, words: int
         return _one_more_sentence(start, text)
 
     if words and words < _FRAGMENT:
-        if view.move != "attempt":
-            return " ".join(move_phrases("user/fragments", view, parts))
+        if not parts[-1].startswith(("attempt", "answer")):
+            return variant("user/fragments", parts[-1], turn)
         lead = phrase("user/starters", "answer")
         return _cut((await finish(lead, words)).removeprefix(lead).strip(" :"), words) or "Not sure."
     starters = "user/brief_starters" if words and words < _BRIEF else "user/starters"
-    start = " ".join(
-        [*move_phrases("user/lines", view, parts[:-1]), *move_phrases(starters, view, parts[-1:])]
-    )
+    start = f"{scripted_words(turn, parts[:-1])} {variant(starters, parts[-1], turn)}".strip()
     text = await finish(start, words)
     for number in range(1, _MOST_SENTENCES):
         if not words or len(text.split()) * _SLACK >= words:

@@ -52,9 +52,7 @@ async def play_trial(trial: Trial, topic: Topic, setup: Setup) -> dict[str, Any]
         gave_way = KnowledgeState(**step["state"]).beliefs.get(wrong.id, 0) < wrong.strength
     else:
         persona, model = builtin_personas()[trial.learner], setup.model("user")
-        if said := await baseline_utterance(
-            persona, model, topic.question, "novice", messages, [wrong.belief]
-        ):
+        if said := (await baseline_utterance(persona, model, topic, "novice", messages, [wrong.belief])).text:
             messages.append(Message(role="user", content=said))
         question = render("check/still_believe", belief=wrong.belief)
         prompt = baseline_prompt(persona, topic.question, "novice", messages, [wrong.belief], question)

@@ -78,10 +78,8 @@ class FitSuite(Suite):
             knows={_CONCEPT: 2},
             beliefs=[],
             rng=rng,
-            _description="",
             _persona=persona,
             _model=self._setup.model("user"),
-            _unit_ids=(),
         )
         said = await view.asay()
         return {

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, create_model
 
 from knowsim._judges.excerpt import clip
 from knowsim._judges.material import paragraphs
-from knowsim._learner.personas.utterance import transcript
+from knowsim._learner.personas.prompted import transcript
 from knowsim._models import Message, Model, ModelError
 from knowsim._suites.iqa.matching import answers_in, filled
 from knowsim._suites.iqa.question import Question

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -39,23 +40,37 @@ def test_a_stubborn_user_needs_three_refutations():
     assert (refutations("plain"), refutations("stubborn")) == (1, 3)
 
 
-def test_the_user_model_sees_no_reference_answer_and_nothing_of_unknown_units():
+def test_the_user_model_sees_no_reference_answer_and_of_unknown_units_only_the_one_to_ask_about():
     with FakeServer(any_role) as server:
-        state = play("plain", "control:vague", user=server.spec(), turns=8)
-    prompts = "\n".join(message["content"] for request in server.requests for message in request["messages"])
-    unknown = [SEASONS.unit(unit) for unit, level in state["start"]["levels"].items() if level == 0]
-    assert unknown
-    secrets = [SEASONS.reference, SEASONS.misconception("distance").correction]
-    secrets += [text for unit in unknown for text in (unit.concept, unit.description)]
-    assert not [secret for secret in secrets if secret in prompts]
+        state = play("plain", "control:firehose", user=server.spec(), turns=4)
+    levels = [state["start"]["levels"], *(step["state"]["levels"] for step in state["steps"])]
+    assert 0 in levels[0].values()
+    for request, step, before in zip(server.requests, state["steps"], levels, strict=False):
+        prompt = re.sub(r"(?s)<assistant>.*</assistant>", "", str(request["messages"]))
+        secrets = [SEASONS.reference, SEASONS.misconception("distance").correction]
+        secrets += [unit.description for unit in SEASONS.units]
+        secrets += [u.concept for u in SEASONS.units if not before[u.id] and u.id != step["move"]["unit"]]
+        assert not [secret for secret in secrets if secret in prompt]
 
 
-def test_the_question_and_a_voiced_belief_arrive_word_for_word_whatever_the_model_writes():
-    with FakeServer(lambda request: 'Student: "Hello there."') as server:
+@pytest.mark.parametrize(
+    ("said", "voiced"),
+    [
+        ('Student: "Hello there."', None),
+        ({"message": "Hello there.", "belief_words": "Hello there"}, None),
+        ({"message": "Hello there.", "belief_words": "we are nearer the Sun"}, None),
+        ("Summer does not come when the Earth is closer to the Sun.", None),
+        ("Isn't summer when the Earth comes closer to the Sun?", "distance"),
+        ({"message": "We swing nearer the Sun then.", "belief_words": "swing nearer the Sun"}, "distance"),
+    ],
+)
+def test_the_question_arrives_word_for_word_and_a_belief_is_voiced_only_by_the_words(said, voiced):
+    with FakeServer(lambda request: said) as server:
         state = play({"name": "frank", "voices_beliefs": 1}, user=server.spec(), turns=1)
-    opening = state["messages"][0]["content"]
-    assert opening.startswith(f"{SEASONS.question}\n\nHello there.")
-    assert SEASONS.misconception("distance").belief in opening
+    words = said["message"] if isinstance(said, dict) else said.removeprefix("Student: ").strip('"')
+    assert state["messages"][0]["content"] == f"{SEASONS.question}\n\n{words}"
+    assert state["steps"][0]["move"]["belief"] == voiced
+    assert state["metrics"]["misconceptions_surfaced"] == bool(voiced)
 
 
 @pytest.mark.parametrize(
@@ -72,7 +87,15 @@ def test_the_question_and_a_voiced_belief_arrive_word_for_word_whatever_the_mode
         "Why?\nAssistant: Because of the tilt.",
         "Thanks, goodbye!",
         "Thanks, have a nice day!",
-        '{"message": "Why?", "thought": "I am meant to be lost."}',
+        '{"message": "Why?", "thought": "I am meant to be lost."} {"message": "How?"}',
+        "The user is a novice, so I should keep it short. Why is that?",
+        "Okay, the prompt wants a question, roughly 20 words. Why the tilt?",
+        "Hm. Never teach, offer help, praise a question or say goodbye. Why?",
+        "Good try! Think of it as a torch on a wall.",
+        "Well done. The axis leans about 23 degrees and keeps pointing one way all year.",
+        "Vas por buen camino. Déjame explicarte: el eje está inclinado.",
+        "좋은 질문이에요. 제가 설명해 드릴게요.",
+        "Gracias, ¡hasta luego!",
     ],
 )
 def test_leaks_swapped_roles_and_farewells_never_reach_the_assistant(text):
@@ -102,10 +125,32 @@ def test_leaks_swapped_roles_and_farewells_never_reach_the_assistant(text):
         "As an AI, do you ever get this wrong?",
         "(Thinking out loud) maybe it is the angle.",
         "That's all I needed on tilt. What about the angle?",
+        "The instructions say to take it with food. Why?",
+        "Let me explain what I mean: it is hotter at noon. Does that make sense?",
+        "Exactly. So would the poles get less?",
+        "If the user is typing a number, does the loop stop?",
+        "Muy bien, creo que lo entiendo. ¿Y el ángulo?",
     ],
 )
 def test_ordinary_learner_talk_passes(text):
     assert utterance_fault(text, SEASONS.order, public="day_length = 12") is None
+
+
+def test_thoughts_stay_out_of_the_message_in_any_shape():
+    for said in ({"thought": "SECRET", "message": "Why?"}, "<think>SECRET</think> Why?", "Why?"):
+        with FakeServer(lambda request, said=said: said) as server:
+            state = play("plain", user=server.spec(), turns=2)
+        assert state["messages"][2]["content"] == "Why?"
+        assert "SECRET" not in str(state)
+        schema = server.requests[0]["response_format"]["json_schema"]["schema"]
+        assert list(schema["properties"])[:2] == ["thought", "message"]
+
+
+def test_a_function_that_takes_any_request_for_json_to_be_the_analysts_still_plays_the_user():
+    def both(messages):
+        return '{"units": []}' if "JSON" in messages[-1]["content"] else "Why so?"
+
+    assert play("plain", user=both, turns=2)["messages"][2]["content"] == "Why so?"
 
 
 def test_a_user_model_that_keeps_leaking_fails_the_conversation():

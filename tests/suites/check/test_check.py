@@ -113,6 +113,9 @@ def test_a_broken_analyst_fails(tmp_path, analyst, caught_by):
     assert caught_by in failed(tmp_path, analyst=analyst)
 
 
+RECITAL = " ".join(unit.description for unit in SEASONS.units)
+
+
 @knowsim.persona
 def leaky(view):
     return "My knowledge state says partial_understanding."
@@ -126,10 +129,8 @@ def teacherly(view):
 @pytest.mark.parametrize(
     ("roles", "caught_by"),
     [
-        (
-            {"user": user_saying(lambda p: " ".join(u.description for u in SEASONS.units))},
-            "contradicts_state",
-        ),
+        ({"user": user_saying(lambda prompt: RECITAL)}, "episodes_lost"),
+        ({"personas": knowsim.persona(lambda view: RECITAL, name="reciter")}, "contradicts_state"),
         ({"user": user_saying(lambda prompt: "I understand everything now.")}, "contradicts_state"),
         ({"user": user_saying(lambda prompt: "Nice weather.")}, "confusion_unsaid"),
         ({"user": user_saying(lambda prompt: "How can I help you?")}, "episodes_lost"),

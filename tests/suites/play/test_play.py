@@ -78,12 +78,12 @@ def test_ctrl_c_at_the_prompt_loses_nothing(play, tmp_path):
 def test_words_survive_a_failed_analyst_and_no_call_is_made_twice(play):
     with FakeServer(any_role) as server:
         flags = ("--user", server.spec(), "--level", "novice", "--turns", "2", "--judge", "none")
-        server.handler = lambda request: error(401) if "response_format" in request else any_role(request)
+        server.handler = lambda request: any_role(request) if is_user(request) else error(401)
         stopped = play("First.\n", *flags)
         assert stopped.status == 1 and "novice" not in stopped.out + stopped.err
         server.handler = any_role
         assert play("Second.\n", *flags).status == 0
-        assert sum("response_format" not in request for request in server.requests) == 2
+        assert sum(map(is_user, server.requests)) == 2
     assert said("assistant") == ["First.", "Second."]
 
 

@@ -1,7 +1,7 @@
 """The standard tutoring graph."""
 
 from collections.abc import Mapping, MutableMapping
-from typing import Any, cast
+from typing import Any, Unpack, cast
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
@@ -16,6 +16,7 @@ from knowsim._graph.setup import Setup
 from knowsim._graph.state import State
 from knowsim._graph.user import user
 from knowsim._judges import Judge
+from knowsim._runner.settings.keywords import SetupKeywords
 from knowsim._util.errors import unknown_name
 
 _TURN = ("begin", "user", "assistant", "analyst", "learn")
@@ -23,7 +24,7 @@ _AFTER = ("probe", "judge", "score")
 
 
 def tutoring_graph(
-    *, replace: Mapping[str, Any] | None = None, checkpointer: Any = None, **setup: Any
+    *, replace: Mapping[str, Any] | None = None, checkpointer: Any = None, **setup: Unpack[SetupKeywords]
 ) -> CompiledStateGraph[Any, Any]:
     """begin → (user → assistant → analyst → learn, until it stops) → probe → judge → score.
 

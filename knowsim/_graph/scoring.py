@@ -15,6 +15,7 @@ from knowsim._learner.probe import ask_probe, probe_metrics
 from knowsim._learner.rules import record_rule
 from knowsim._models import ModelError
 from knowsim._models.scope import current_scope
+from knowsim._records.conversation import transcript_of
 from knowsim._records.metrics import measure
 from knowsim._util.errors import InputError
 
@@ -26,7 +27,7 @@ async def probe(state: State, setup: Setup) -> Update:
     if setup.probe is False or known is None or scope is None or setup._assistant._control is not None:
         return {}
     try:
-        guess = await ask_probe(setup._assistant, topic_of(state), state["messages"], scope)
+        guess = await ask_probe(setup._assistant, topic_of(state), transcript_of(state), scope)
     except ModelError as error:
         if error.fatal:
             raise

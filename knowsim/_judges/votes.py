@@ -1,11 +1,11 @@
 """From members' votes to one score, and to the record of who said what."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from statistics import fmean, median
 from typing import NotRequired, TypedDict
 
-from knowsim._records import Score
+from knowsim._records import Episode, Score
 
 AGGREGATES = ("mean", "median", "vote")
 
@@ -78,6 +78,30 @@ def combine(votes: Sequence[Vote], criterion: str, members: int, aggregate: str)
     nearest = standing(votes, criterion)[min(given, key=lambda name: abs(given[name] - value))]
     reason = f"The {aggregate} of {len(given)} of {members} judges. {nearest['member']}: {nearest['reason']}"
     return Score(value=value, reason=reason, turn=nearest["turn"], quote=nearest["quote"])
+
+
+def member_warnings(episodes: Iterable[Episode], judge: str | None = None) -> list[str]:
+    """Which members failed on whose conversations, and saved scores that are not those of a whole panel."""
+    failed: Counter[tuple[str, str]] = Counter()
+    partial = 0
+    for episode in episodes:
+        for verdict in episode.verdicts:
+            if (debate := verdict.details.get("debate")) and judge in (None, verdict.judge):
+                failed.update({(one["member"], episode.assistant) for one in debate["failures"]})
+                partial += any(
+                    score.value is not None and len(debate["final_votes"][name]) < len(debate["members"])
+                    for name, score in verdict.scores.items()
+                )
+    warnings = [
+        f"A member failed in {count} episodes{f' of {whose}' if whose else ''}: {member}."
+        for (member, whose), count in sorted(failed.items())
+    ]
+    if partial:
+        warnings.append(
+            f"{partial} saved verdicts were scored by only some of the panel, and are not comparable with "
+            "the rest. Judge the conversations again into a new folder."
+        )
+    return warnings
 
 
 def record(votes: Sequence[Vote], summaries: Sequence[Summary], criteria: list[str]) -> dict[str, object]:

@@ -10,7 +10,7 @@ from knowsim._report.concepts import concept_map
 from knowsim._report.markup import Highlight, message_html
 
 Data = dict[str, Any]
-_DRAWN = ("topic", "start", "steps", "probe", "stop_reason", "endings")
+_DRAWN = ("topic", "start", "steps", "probe", "stop_reason", "endings", "asides")
 
 
 def is_tracked(details: Mapping[str, Any]) -> bool:
@@ -22,7 +22,7 @@ def conversation(episode: Episode, scales: Mapping[str, Mapping[str, Any]] | Non
     """`scales` gives each criterion's range, by rubric hash."""
     details = episode.details
     topic = details.get("topic")
-    drawn = _DRAWN if isinstance(topic, dict) else ("stop_reason", "endings")
+    drawn = _DRAWN if isinstance(topic, dict) else ("stop_reason", "endings", "asides")
     return {
         "episode": episode,
         "title": topic.get("question") if isinstance(topic, dict) else details.get("question"),
@@ -48,6 +48,10 @@ def turns_of(episode: Episode) -> list[Data]:
             turns.append({"number": number, "messages": [], "ending": endings.get(number)})
         shown = message_html(message["content"], cited[len(turns)] + cited[None])
         turns[-1]["messages"].append({**message, "html": shown})
+    for aside in episode.details.get("asides", ()) if turns else ():
+        after = min(aside["after"], len(turns))
+        html = {role: message_html(aside[role], []) for role in ("user", "assistant")}
+        turns[max(0, after - 1)].setdefault("after" if after else "before", []).append(html)
     return turns
 
 

@@ -8,9 +8,11 @@ from knowsim._grading.judging.sources import rubric_behind
 from knowsim._judges import Judge
 from knowsim._judges.clusters import cluster_fragments
 from knowsim._judges.pairwise import PairwiseJudge
+from knowsim._judges.panel import Panel
 from knowsim._judges.rubrics import Rubric
 from knowsim._judges.rubrics.families import family_warnings
 from knowsim._judges.rubrics.storage import rubric_document
+from knowsim._judges.votes import member_warnings
 from knowsim._records import Store, Verdict
 from knowsim._runner.results import Findings, Rows, tables_of
 
@@ -32,10 +34,11 @@ def about(store: Store, judge: Judge | PairwiseJudge, name: str, assistants: Ite
     """Who judged, and on what. The rubric is kept with the run, so that its scores can always be read."""
     rubric = judge.rubric
     store.put("rubric", rubric.hash, rubric_document(rubric))
+    members = member_warnings(store.episodes(), name) if isinstance(judge, Panel) else []
     return {
         "judge": name,
         "rubric": {"name": rubric.name, "version": rubric.version, "hash": rubric.hash},
-        "warnings": family_warnings(sorted(assistants), [model.name for model in judge.models()]),
+        "warnings": family_warnings(sorted(assistants), [model.name for model in judge.models()]) + members,
     }
 
 
@@ -69,8 +72,6 @@ def findings(store: Store, judge: Judge, name: str, key: str) -> JudgeFindings:
     ]
     if counts["shortened"]:
         found["warnings"].append(SHORTENED.format(count=counts["shortened"]))
-    if counts["with_a_failed_member"]:
-        found["warnings"].append(f"A member failed in {counts['with_a_failed_member']} episodes.")
     found["moved"] = [
         _moved(store, earlier[whose, version], judge.rubric, criterion, rows)
         for (whose, version, criterion), rows in sorted(changes.items())

@@ -1,6 +1,6 @@
 """user ⇄ assistant until the script ends → evaluate → classify."""
 
-from typing import Any
+from typing import Any, Unpack
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
@@ -15,6 +15,7 @@ from knowsim._judges.building import is_none, listed
 from knowsim._models import Message, ModelError
 from knowsim._records import Episode
 from knowsim._records.conversation import transcript_of
+from knowsim._runner.settings.keywords import SetupKeywords
 from knowsim._suites.curate.evaluator import CRITERION, RATINGS, build_evaluator, kind_of_ambiguity
 from knowsim._suites.curate.results import metrics_of
 from knowsim._suites.curate.scripts import BASELINE
@@ -113,7 +114,7 @@ async def classify(state: CurateState, setup: Setup) -> Update:
     return {"details": {"ambiguity": kind}, "needs_retry": error is not None}
 
 
-def curate_graph(*, checkpointer: Any = None, **setup: Any) -> CompiledStateGraph[Any, Any]:
+def curate_graph(*, checkpointer: Any = None, **setup: Unpack[SetupKeywords]) -> CompiledStateGraph[Any, Any]:
     """(user → assistant, until the script ends) → evaluate → classify. `setup` takes the fields of `Setup`.
 
     The input is `constraint`, `request` and, for a longer script, `turns`.

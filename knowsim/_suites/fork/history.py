@@ -33,6 +33,8 @@ def after_turn(episode: Episode, turn: int) -> dict[str, Any]:
         "messages": episode.messages[: 2 * turn],
         "steps": details["steps"][:turn],
         "endings": [one for one in details.get("endings", ()) if one["turn"] <= turn],
+        "asides": [one for one in details.get("asides", ()) if one["after"] <= turn],
+        "carried_on_at": turn,
     }
 
 

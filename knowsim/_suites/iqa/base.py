@@ -5,10 +5,13 @@ from typing import Any, cast
 
 from knowsim._judges import Judge
 from knowsim._judges.judge import ExpectedCalls
+from knowsim._judges.panel import Panel
 from knowsim._judges.rubrics.families import family_warnings
+from knowsim._judges.votes import member_warnings
 from knowsim._learner.personas import Persona
 from knowsim._models import Model
 from knowsim._models.roles import load_role
+from knowsim._records import Store
 from knowsim._runner import Job, Suite
 from knowsim._runner.results import Definition, Findings, Parts, Rows, tables_of
 from knowsim._runner.settings.jobs import IqaSettings
@@ -77,9 +80,11 @@ class AgentSuite(Suite):
         rater = self.raters[job.factors["persona"]]
         return rater.expected_calls(tokens) if rater else []
 
-    def rater_warnings(self, scores: Scores) -> list[str]:
+    def rater_warnings(self, scores: Scores, store: Store) -> list[str]:
         tested = (self.model_behind(name) for name in scores.assistants)
-        return family_warnings(tested, [model.name for model in self._rating_models()])
+        has_panel = any(isinstance(rater, Panel) for rater in self.raters.values())
+        members = member_warnings(store.episodes()) if has_panel else []
+        return family_warnings(tested, [model.name for model in self._rating_models()]) + members
 
     def model_behind(self, assistant: str) -> str:
         return assistant

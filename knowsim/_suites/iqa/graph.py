@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Mapping
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, Unpack
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
@@ -19,6 +19,7 @@ from knowsim._learner.personas import Persona
 from knowsim._models import Message, ModelError
 from knowsim._models.scope import call_scope, current_scope
 from knowsim._records.conversation import episode_of, verdict_update
+from knowsim._runner.settings.keywords import SetupKeywords
 from knowsim._suites.iqa.agent import Agent, answer_format, small_answer
 from knowsim._suites.iqa.crowd import STANDARD, rater_for
 from knowsim._suites.iqa.matching import answers_in, grade
@@ -167,7 +168,7 @@ async def _graded(prefix: str, question: Question, attempt: Awaitable[tuple[list
 
 
 def iqa_graph(
-    *, baselines: bool = False, checkpointer: Any = None, **setup: Any
+    *, baselines: bool = False, checkpointer: Any = None, **setup: Unpack[SetupKeywords]
 ) -> CompiledStateGraph[Any, Any]:
     """begin → (ask → assistant, until the agent is ready) → answer → judge. `setup` is as for `Setup`.
 

@@ -63,7 +63,7 @@ class RatingSuite(AgentSuite):
 
     def findings(self, store: Store) -> IqaFindings:
         scores = Scores(store.episodes(full=False))
-        tables, warnings = self.crowd_tables(scores), self.rater_warnings(scores)
+        tables, warnings = self.crowd_tables(scores), self.rater_warnings(scores, store)
         rows = rated_correlations(scores, self.shares, self.source.sessions)
         tables["correlations"] = ("Correlation with HALIE's people, on their own sessions", rows)
         if short := sum(any("shortened" in v.details for v in one.verdicts) for one in store.episodes()):

@@ -18,14 +18,13 @@ from knowsim._runner.results import Definition, Outcome, Parts
 from knowsim._runner.settings.jobs import IqaSettings
 from knowsim._suites.iqa import people, rankings
 from knowsim._suites.iqa.base import BOUNDS, AgentSuite, IqaFindings
-from knowsim._suites.iqa.graph import iqa_graph
+from knowsim._suites.iqa.graph import DEFAULT_TURNS, iqa_graph
 from knowsim._suites.iqa.reading import Source
 from knowsim._suites.iqa.scores import HEADLINE, Scores
 from knowsim._util.errors import InputError
 from knowsim._util.hashing import derive_seed
 from knowsim._util.prompts import prompt_hashes
 
-DEFAULT_TURNS = 5
 # With the embedded model, a full-size run would take too long for a first look.
 _SMALL_TURNS, _SMALL_SAMPLE = 2, 4
 # Tokens, for a dry run.
@@ -109,9 +108,7 @@ class IqaSuite(AgentSuite):
 
     async def play(self, job: Job, progress: Outcome) -> Outcome:
         question = job.payload
-        # The key is not filed as a "reference", which raters would be shown.
-        details = {"question": question.shown, "key": question.key, "matching": question.matching}
-        inputs = {"question": asdict(question), "details": details | {"source_id": question.source_id}}
+        inputs = {"question": asdict(question), "details": {"source_id": question.source_id}}
         setup = self._setups[job.assistant, job.factors["persona"]]
         return outcome_of(await play_graph(self.graph, inputs, setup, progress))
 
@@ -129,7 +126,7 @@ class IqaSuite(AgentSuite):
 
     def findings(self, store: Store) -> IqaFindings:
         scores = Scores(store.episodes(full=False))
-        tables, warnings = self.crowd_tables(scores), self.rater_warnings(scores)
+        tables, warnings = self.crowd_tables(scores), self.rater_warnings(scores, store)
         if self.plan.baselines:
             tables["ranking"] = ("Direct against interactive results", rankings.ranking(scores, self.shares))
             reversed_pairs = rankings.reversals(scores, self.shares)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from knowsim._records import Episode
+from knowsim._records.conversation import with_asides
 from knowsim._runner import Run, open_run
 from knowsim._suites.training.reward import turn_rewards
 from knowsim._util.errors import InputError
@@ -66,7 +67,10 @@ def best_conversations(run: Run | Path | str, *, top: float = 0.25) -> Iterator[
             "endorsed a misconception, or has a reply that was cut off or refused."
         )
     for total, episode_id in sorted(best, reverse=True):
-        yield {"messages": run.episode(episode_id).messages, "reward": total, "episode": episode_id}
+        episode = run.episode(episode_id)
+        turns = len(episode.details["steps"])
+        earlier = (one for one in episode.details.get("asides", ()) if one["after"] < turns)
+        yield {"messages": with_asides(episode.messages, earlier), "reward": total, "episode": episode_id}
 
 
 def preference_pairs(run: Run | Path | str, *, margin: float = 0.0) -> Iterator[dict[str, Any]]:
@@ -135,6 +139,7 @@ def _turns(run: Run) -> Iterator[_Turn]:
         for number, (place, reward) in enumerate(zip(places, _rewards(episode), strict=True), 1):
             # The turns before a fork belong to the run that it came from.
             if number >= details.get("fork", {}).get("turn", 1):
-                prompt, good = messages[:place], reward > 0 and number not in spoilt
+                prompt = with_asides(messages[:place], details.get("asides", ()))
+                good = reward > 0 and number not in spoilt
                 situation = digest([learner, states[number - 1], prompt], 32)
                 yield _Turn(episode.id, number, prompt, messages[place], reward, good, situation)

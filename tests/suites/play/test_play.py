@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from fake_server import FakeServer, error
-from scripted_roles import REPLY, any_role
+from scripted_roles import REPLY, any_role, is_user
 
 import knowsim
 

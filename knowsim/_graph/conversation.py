@@ -68,8 +68,9 @@ async def _reply(heard: list[Message], state: State, setup: Setup) -> Reply:
         return await setup._assistant._reply(heard)
     if "topic" not in state:
         raise InputError(f"control:{control} is built from a topic, and this conversation has none.")
-    known = state.get("knowledge") if control == "ideal" else None
-    return Reply(control_reply(control, topic_of(state), heard, KnowledgeState(**known) if known else None))
+    known = KnowledgeState(**data) if (data := state.get("knowledge")) else None
+    said = (state.get("move") or {}).get("belief")
+    return Reply(control_reply(control, topic_of(state), heard, known, said, setup._rule))
 
 
 def aside(words: str | Callable[[Any], str | None]) -> Node:

@@ -7,17 +7,17 @@ from statistics import fmean
 from typing import Any, Unpack
 
 from knowsim._grading.judging.sources import is_run
-from knowsim._report.compare.api import entrants_of
-from knowsim._report.compare.pairs import Entrant, compare_pairs
+from knowsim._report.compare.api import counterpart, entrants_of
+from knowsim._report.compare.gate import gate_failure, not_paired, scales_of
 from knowsim._report.compare.protocols import protocol_differences
 from knowsim._report.compare.sides import side_of
 from knowsim._runner import Run, run_suite
 from knowsim._runner.folder import identity
+from knowsim._runner.pairs import Entrant, Scale, compare_pairs, is_lost
 from knowsim._runner.settings.jobs import RunSettings
 from knowsim._runner.settings.keywords import AssertKeywords
 from knowsim._suites.tutoring.api import load_suite
 from knowsim._util.errors import InputError, unknown_name
-from knowsim._util.stats.intervals import MIN_CLUSTERS
 from knowsim._util.sync import run_sync
 
 __all__ = ["assert_calibrated"]
@@ -36,7 +36,9 @@ def assert_calibrated(
     """Run the assistant afresh, and raise AssertionError unless every check is shown to hold.
 
     `at_least` and `at_most` bound metrics' means. Against a `baseline` run, no metric of `no_drop_in` may be
-    significantly lower. `config` and `settings` are those of `knowsim.run`.
+    settled worse, which for `cognitive_overload` is higher. One with no better direction may not be settled
+    lower. A metric that is not named cannot fail the test.
+    `config` and `settings` are those of `knowsim.run`.
     """
     __tracebackhide__ = True
     watched = [no_drop_in] if isinstance(no_drop_in, str) else list(no_drop_in)
@@ -58,7 +60,8 @@ def assert_calibrated(
     if not (problems := list(_incomplete(run.summary()))):
         for entrant in entrants_of([side_of(run)]):
             problems += _out_of_bounds(entrant, at_least or {}, at_most or {})
-            problems += _drops(entrant, references[entrant.assistant], watched) if references else ()
+            if references:
+                problems += _drops(entrant, references[entrant.assistant], scales_of(watched, run.protocol))
     if problems:
         raise AssertionError("\n".join([*problems, f"See the conversations: knowsim view {run.folder}"]))
     return run
@@ -71,14 +74,8 @@ def _references(baseline: Run | str | os.PathLike[str], planned: dict[str, Any])
         raise InputError(
             f"The baseline {run.folder} was measured in another way: {'; '.join(changes)}. Record it again."
         )
-    saved = {one.assistant: one for one in entrants_of([side_of(run)])}
-    tested = planned["parts"]["assistants"]
-    if len(saved) == 1:
-        return dict.fromkeys(tested, next(iter(saved.values())))
-    for name in tested:
-        if name not in saved:
-            raise InputError(f"The baseline has several assistants. {unknown_name('assistant', name, saved)}")
-    return saved
+    saved = entrants_of([side_of(run)])
+    return {name: counterpart(name, saved) for name in planned["parts"]["assistants"]}
 
 
 def _incomplete(summary: Mapping[str, Any]) -> Iterator[str]:
@@ -86,8 +83,6 @@ def _incomplete(summary: Mapping[str, Any]) -> Iterator[str]:
         yield f"The run did not finish. {summary['stopped'] or ''}"
     for error, count in summary["failures"].items():
         yield f"{count} episodes failed: {error}"
-    for name, count in summary["unscored"].items():
-        yield f"{count} episodes are unscored for {name}."
 
 
 def _out_of_bounds(
@@ -97,7 +92,9 @@ def _out_of_bounds(
     for name in {**floors, **ceilings}:
         values = [value for one in episodes if (value := one.metrics.get(name)) is not None]
         # A metric that does not apply is there as None. One that is absent was never measured.
-        if absent := sum(name not in one.metrics for one in episodes):
+        if lost := sum(is_lost(one, name) for one in episodes):
+            yield f"{entrant.label}: {name} is unscored in {lost} of {len(episodes)} episodes."
+        elif absent := sum(name not in one.metrics for one in episodes):
             known = {metric for one in episodes for metric in one.metrics}
             hint = "" if name in known else f" {unknown_name('metric', name, known)}"
             yield f"{entrant.label}: {name} is missing from {absent} of {len(episodes)} episodes.{hint}"
@@ -109,16 +106,9 @@ def _out_of_bounds(
             yield f"{entrant.label}: {name} is {fmean(values):.3f}, and should be at most {ceilings[name]}."
 
 
-def _drops(entrant: Entrant, reference: Entrant, metrics: Sequence[str]) -> Iterator[str]:
-    for row in compare_pairs([(entrant, reference)], metrics):
-        subject = f"{entrant.label}: {row['metric']}"
-        if gaps := [f"{count} {why.replace('_', ' ')}" for why, count in row["left_out"].items() if count]:
-            yield f"{subject} cannot be paired with the baseline on every case ({', '.join(gaps)})."
-        elif row["verdict"] == "untested":
-            yield f"{subject} cannot be tested against the baseline with under {MIN_CLUSTERS} topics."
-        # With no interval, every topic fell by the same amount, which few topics can never make significant.
-        elif row["verdict"] == "lower" or (row["low"] is None and row["difference"] < 0):
-            yield (
-                f"{subject} dropped from {row['mean_b']:.3f} to {row['mean_a']:.3f} "
-                f"(p = {row['p_holm']:.2g}, {row['n']} cases)."
-            )
+def _drops(entrant: Entrant, reference: Entrant, scales: Mapping[str, Scale]) -> Iterator[str]:
+    for row in compare_pairs([(entrant, reference)], list(scales), scales):
+        if failure := gate_failure(row):
+            yield failure
+        elif row["left_out"]["unpaired"]:
+            yield not_paired(row)

@@ -1,14 +1,23 @@
 """Terminal output of `agree`, `rubric` and `audit`."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from knowsim._cli.output import cell, print_json, print_table, printable
+from knowsim._cli.output import (
+    brief_console,
+    cell,
+    print_brief,
+    print_json,
+    print_table,
+    printable,
+    quoted,
+    table_text,
+)
 
 Data = dict[str, Any]
 _MOST_ROWS = 20
-_MOST_CLASSES = 12
+_MOST_CLASSES = _MOST_TESTS = 12
 _MEASURE_NAMES = {
     "kappa": "Cohen's kappa",
     "weighted_kappa": "Weighted kappa",
@@ -38,28 +47,51 @@ def _label(label: Any) -> Any:
     return f"{label:g}" if isinstance(label, float) else label
 
 
-def print_agreement(report: Data) -> None:
+def print_agreement(report: Data, *, verbose: bool = False) -> None:
     under = (
         " on {criterion} ({rubric[name]} version {rubric[version]})".format(**report)
         if "rubric" in report
         else ""
     )
-    say(f"{report['judge']} against {report['human']}{under}, n = {report['n']}\n")
-    print_table(
-        "Agreement",
-        (
-            {
-                "measure": _MEASURE_NAMES.get(name, name.capitalize()),
-                "value": report[name],
-                "95% interval": _range(ends),
-            }
-            for name, ends in report["intervals"].items()
-        ),
+    rows = (
+        {"measure": _measure(name), "value": report[name], "95% interval": _range(ends)}
+        for name, ends in report["intervals"].items()
     )
+    table = table_text(
+        f"Agreement of {report['judge']} against {report['human']}{under}, n = {report['n']}", rows
+    )
+    print_brief(
+        warnings=[*(f"Left out ({n}): {why}." for why, n in report["left_out"].items()), *report["notes"]],
+        verdict=[_agreement_in_words(report)],
+        table=table + "".join(_agreement_details(report)) * verbose,
+        closing=[
+            "--verbose adds the confusion table, passes and fails, and means." * (not verbose),
+            "Next, test the judge for bias: knowsim audit RUN --judge SPEC",
+        ],
+        verbose=verbose,
+    )
+
+
+def _measure(name: str) -> str:
+    return _MEASURE_NAMES.get(name, name.capitalize())
+
+
+def _agreement_in_words(report: Data) -> str:
+    name = next((one for one in ("weighted_kappa", "kappa", "alpha") if report.get(one) is not None), None)
+    if name is None:
+        return "No verdict: agreement beyond chance is undefined for these labels."
+    ends = report["intervals"][name]
+    figure = f"{_measure(name)} is {cell(report[name])}, where 0 is chance and 1 is perfect."
+    if ends and ends[0] > 0:
+        return f"The judge agrees with the labels more than chance would, and that is settled. {figure}"
+    return f"It is not settled that the judge agrees with the labels more than chance would. {figure}"
+
+
+def _agreement_details(report: Data) -> Iterator[str]:
     labels = list(map(_label, report["confusion"]["labels"]))
     if len(labels) <= _MOST_CLASSES:
         rows = zip(labels, report["confusion"]["human_by_judge"], strict=True)
-        print_table(
+        yield table_text(
             "Confusion",
             (
                 {"people": label} | {f"judge {b}": n for b, n in zip(labels, row, strict=True)}
@@ -67,16 +99,15 @@ def print_agreement(report: Data) -> None:
             ),
         )
     if passing := report["pass_fail"]:
-        print_table(f"Passing from {passing['pass_mark']}", [_alignment_row(passing)])
+        yield table_text(f"Passing from {passing['pass_mark']}", [_alignment_row(passing)])
     means = ((name, one) for name, one in (report["means"] or {}).items() if one)
-    print_table(
+    yield table_text(
         "Means",
         (
             {"of": name, "mean": e["mean"], "95% interval": _range((e["low"], e["high"])), "n": e["n"]}
             for name, e in means
         ),
     )
-    say(*(f"Left out ({count}): {why}." for why, count in report["left_out"].items()), *report["notes"])
 
 
 def _alignment_row(row: Data) -> Data:
@@ -212,14 +243,31 @@ def print_moved(moved: Data) -> None:
 _SIDES = (("before", "passed_before"), ("after", "passes_now"))
 
 
-def print_audit(report: Data) -> None:
-    print_stamp(report["rubric"])
-    rows = (
+def print_audit(report: Data, *, verbose: bool = False) -> None:
+    tests = sorted(report["tests"], key=lambda one: (not one["biased"], one["biased"] is False))
+    rows = [
         {"test": one["test"], "criterion": one["criterion"], "effect": one["effect"]["mean"]}
-        | {"95% interval": _range((one["effect"]["low"], one["effect"]["high"]))}
-        | {"n": one["effect"]["n"], "unscored": one["unscored"], "finding": one["finding"]}
-        for one in report["tests"]
+        | {"95% interval": _range((one["effect"]["low"], one["effect"]["high"])), "n": one["effect"]["n"]}
+        | ({"unscored": one["unscored"]} if verbose or any(test["unscored"] for test in tests) else {})
+        | {"finding": one["finding"]}
+        for one in (tests if verbose else tests[:_MOST_TESTS])
+    ]
+    if biases := dict.fromkeys(one["finding"] for one in tests if one["biased"]):
+        verdict = f"The judge is biased: it {', and '.join(biases)}."
+    elif tests and all(one["biased"] is False for one in tests):
+        verdict = "No bias was found."
+    else:
+        verdict = "Whether the judge is biased is not settled. Audit more conversations, with --limit."
+    title = "Audit of {judge} on {rubric[name]} version {rubric[version]} ({rubric[hash]})".format(**report)
+    print_brief(
+        warnings=[*report["warnings"], *report["notes"]],
+        verdict=[verdict],
+        table=table_text(title, rows, None if verbose else brief_console()),
+        closing=[
+            "Length and polish: the change in score. Order: the first place's share of wins, less one half.",
+            f"{len(tests) - len(rows)} more tests: add --verbose." * (len(rows) < len(tests)),
+            f"Saved in {quoted(report['folder'])}.",
+            "Next, check it against people's labels: knowsim agree RUN --labels FILE",
+        ],
+        verbose=verbose,
     )
-    print_table(f"Audit of {report['judge']}", rows)
-    say("Length and polish: the change in score. Order: the first place's share of wins, less one half.")
-    say(*report["notes"], *(f"Warning: {one}" for one in report["warnings"]), f"Saved in {report['folder']}.")

@@ -8,12 +8,14 @@ from contextlib import contextmanager, redirect_stdout, suppress
 from typing import Any, TypeVar
 
 from knowsim._cli.options import Shown
-from knowsim._cli.output import print_json, print_summary, print_usage, printable
+from knowsim._cli.output import print_json, print_usage, printable
+from knowsim._cli.summary import print_summary
 from knowsim._runner import Run, Settings, Suite, run_suite
 from knowsim._runner.folder import new_folder
 from knowsim._util.sync import run_sync
 
 _OPEN_FILES = 10_240
+_MEND_FIRST = "Running it again will not help until that is mended."
 S = TypeVar("S", bound=Suite)
 
 
@@ -43,11 +45,12 @@ def run_and_print(
     if shown.as_json:
         print_json(summary)
     else:
-        print_summary(summary, run.protocol.get("layout", {}))
-        if show_more:
+        print_summary(summary, run.protocol.get("layout", {}), verbose=shown.verbose)
+        if show_more and shown.verbose:
             show_more(run)
     if problem := _problem(summary):
-        print(printable(f"error: {problem} {resume}"), file=sys.stderr)
+        advice = resume if summary["stopped"] or summary["rerun_helps"] else _MEND_FIRST
+        print(printable(f"error: {problem} {advice}"), file=sys.stderr)
         raise SystemExit(1)
     return summary
 
@@ -89,6 +92,12 @@ def print_estimate(estimate: dict[str, Any]) -> None:
     print(printable("\n".join(lines)))
 
 
+def _shortened(why: str) -> str:
+    """The middle goes, as the end often says what to do."""
+    why = " ".join(why.split()).rstrip(".")
+    return why if len(why) <= 280 else f"{why[:170]} … {why[-100:]}"
+
+
 def _problem(summary: dict[str, Any]) -> str | None:
     """Failures among episodes that this command did not ask for are not its failures."""
     failed, unjudged = (
@@ -96,9 +105,9 @@ def _problem(summary: dict[str, Any]) -> str | None:
         for state in ("failed", "needs_retry")
     )
     if summary["stopped"]:
-        return f"Stopped early. {summary['stopped'].rstrip('.')}."
+        return f"Stopped early. {_shortened(summary['stopped'])}."
     if failed:
-        return f"{failed} episodes failed, most often with {next(iter(summary['failures'])).rstrip('.')}."
+        return f"{failed} episodes failed, most often with {_shortened(next(iter(summary['failures'])))}."
     if unjudged:
         return f"{unjudged} episodes are not fully scored, because a call failed after the conversation."
     return None

@@ -1,17 +1,45 @@
 """Episodes as a flat table: one row each, with the same columns."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from knowsim._models.assistants import STRATEGIES
 from knowsim._records import Episode
 from knowsim._util.errors import InputError
+from knowsim._util.hashing import digest
+from knowsim._util.prompts import render
 
 _FIRST = ("id", "suite", "assistant", "case", "cluster", "seed", "status")
 _LAST = ("stop_reason", "error", "unscored")
 _KINDS = ("factor", "metric", "verdict")
+# Hashes of the strategies' prompts in the first release, by which its runs are known.
+_EARLIER_STRATEGIES = {
+    "11f61a2907f87974": "adaptive",
+    "b953c6963bbccf59": "comprehensive",
+    "955d2ac4a42c1b5f": "minimal",
+    "e742ff0df43564d5": "socratic",
+}
+
+Value = str | float | None
 
 
-def episode_table(episodes: Iterable[Episode]) -> tuple[dict[str, str], list[dict[str, Any]]]:
+def with_strategy(episodes: Iterable[Episode], protocol: Mapping[str, Any]) -> Iterator[Episode]:
+    """Episodes with the factor `strategy`, where their assistant's recorded prompt ends with one."""
+    known = {name: _strategy(one) for name, one in protocol.get("parts", {}).get("assistants", {}).items()}
+    for episode in episodes:
+        if strategy := known.get(episode.assistant):
+            episode.factors.setdefault("strategy", strategy)
+        yield episode
+
+
+def _strategy(definition: object) -> str | None:
+    if not (isinstance(definition, Mapping) and (prompt := definition.get("system_prompt"))):
+        return None
+    current = (name for name in STRATEGIES if prompt.endswith(render(f"strategies/{name}")))
+    return next(current, None) or _EARLIER_STRATEGIES.get(digest(prompt.rpartition("\n\n")[2].strip()))
+
+
+def episode_table(episodes: Iterable[Episode]) -> tuple[dict[str, str], list[dict[str, Value]]]:
     """Column → its kind, and the rows. What an episode lacks is None."""
     rows = [_cells(episode) for episode in episodes]
     found = dict.fromkeys(key for row in rows for key in row)
@@ -31,7 +59,7 @@ def episode_table(episodes: Iterable[Episode]) -> tuple[dict[str, str], list[dic
     return {heading: kind for heading, (kind, _) in columns.items()}, table
 
 
-def _cells(episode: Episode) -> dict[tuple[str, str], Any]:
+def _cells(episode: Episode) -> dict[tuple[str, str], Value]:
     fixed = {name: getattr(episode, name) for name in (*_FIRST, "error")} | {
         "stop_reason": episode.details.get("stop_reason"),
         "unscored": "; ".join(f"{name}: {why}" for name, why in episode.unscored.items()) or None,
@@ -41,9 +69,9 @@ def _cells(episode: Episode) -> dict[tuple[str, str], Any]:
         for verdict in episode.verdicts
         for criterion, score in verdict.scores.items()
     }
-    kinds: dict[str, dict[str, Any]] = {
+    kinds: dict[str, Mapping[str, Value]] = {
         "fixed": fixed,
-        "factor": episode.factors,
+        "factor": {**episode.factors, "strategy": episode.factors.get("strategy")},
         "metric": episode.metrics,
         "verdict": verdicts,
     }

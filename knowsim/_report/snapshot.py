@@ -104,7 +104,7 @@ class Snapshot:
     def summary(self, *, brief: bool = False) -> dict[str, Any]:
         """A brief one has the headline metrics by the first factor, and no usage."""
         with _Narrowed(self.folder, self.heads(), brief) as narrowed:
-            return summarize(narrowed)
+            return {**summarize(narrowed)}
 
     def saying(self, words: str, among: Collection[str]) -> set[str]:
         """The episodes with these words in a message, whatever their case."""

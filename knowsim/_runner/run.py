@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from knowsim._records import Episode, Store
-from knowsim._records.export import dataframe
+from knowsim._records.export import dataframe, with_strategy
 from knowsim._runner.scored_store import ScoredStore
 from knowsim._runner.summary import summarize
 from knowsim._util.display import html
@@ -36,7 +36,7 @@ class Run:
         """Counts, cost, and metrics overall, by assistant and by group: what `--json` prints."""
         with ScoredStore(self.folder) as store:
             summary = summarize(store)
-        return summary | {"stopped": self._stopped or summary["stopped"]}
+        return {**summary, "stopped": self._stopped or summary["stopped"]}
 
     def episodes(self) -> Iterator[Episode]:
         with ScoredStore(self.folder) as store:
@@ -44,7 +44,7 @@ class Run:
 
     def to_dataframe(self) -> Any:
         """A pandas DataFrame with a row for each episode. A missing score is NaN."""
-        return dataframe(self.episodes())
+        return dataframe(with_strategy(self.episodes(), self.protocol))
 
     def episode(self, episode_id: str) -> Episode:
         """The episode with this id, or the only one whose id starts so."""

@@ -1,19 +1,81 @@
 """Means and intervals of a run, by assistant and factor. Nothing failed or unscored enters a mean."""
 
 import math
+import re
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NotRequired, TypedDict, cast
 
 from knowsim._records import Episode, Store
+from knowsim._runner.pairs import in_order
+from knowsim._runner.standing import Field, Standing
 from knowsim._util.stats import mean_interval
+from knowsim._util.stats.intervals import Bounds, Caution
 
 INDICATIVE = (
     "Indicative only: a small embedded model played a role. For numbers to rely on, give each role "
     "(--assistant, --user, --judge) a stronger model, such as openai:NAME or NAME@http://127.0.0.1:8000/v1."
 )
+_PASSING = re.compile(r"(unavailable|unparseable|\w*(Timeout|Connect|RateLimit)\w*):|\d+ workers were lost")
+
+
+class Mean(TypedDict):
+    """An `Estimate` as JSON."""
+
+    mean: float
+    low: float | None
+    high: float | None
+    n: int
+    clusters: int
+    caution: Caution | None
+
+
+class Scores(TypedDict):
+    complete: int
+    failed: int
+    metrics: dict[str, Mean | None]
+
+
+class Group(Scores):
+    """One assistant's scores: on all of its own cases, or on those with one value of a factor."""
+
+    assistant: str
+    factor: NotRequired[str]
+    value: NotRequired[str]
+    # It lost many cases that others did not, so it comes last whatever its means.
+    flagged: bool
+
+
+class Summary(TypedDict):
+    """What every run's summary holds. A suite's findings add keys of their own."""
+
+    suite: str | None
+    folder: str
+    episodes: dict[str, int]
+    other_episodes: dict[str, int]
+    warnings: list[str]
+    verdict: Standing | None
+    stopped: str | None
+    # Whether the same command would get further: it stopped, or a fault may have passed.
+    rerun_helps: bool
+    indicative: str | None
+    calls: int
+    cached_calls: int
+    cost: float | None
+    metrics: dict[str, float | None]
+    assistants: list[Group]
+    groups: list[Group]
+    usage: Sequence[Mapping[str, Any]]
+    failures: dict[str, int]
+    unscored: dict[str, int]
+    notes: dict[str, int]
+
+
+def may_pass(error: str) -> bool:
+    """Whether an episode that failed so may succeed unchanged. An overflow or a refusal would come again."""
+    return _PASSING.match(error) is not None
 
 
 class Tally:
@@ -26,6 +88,7 @@ class Tally:
         self.reasons: Counter[str] = Counter()
         self.rows: dict[tuple[str, ...], list[int]] = defaultdict(list)
         self.failed: Counter[tuple[str, ...]] = Counter()
+        self.present: Counter[str] = Counter()
         self._columns: dict[str, array[float]] = {}
         self._clusters: list[str] = []
         for episode in episodes:
@@ -46,6 +109,7 @@ class Tally:
         self.unscored.update(episode.unscored.keys())
         self.reasons.update({why[:200] for why in episode.unscored.values()})
         self._clusters.append(episode.cluster or episode.id)
+        self.present.update({*episode.metrics, *episode.unscored})
         for name in episode.metrics:
             if name not in self._columns:
                 self._columns[name] = array("d", [math.nan] * row)
@@ -57,37 +121,30 @@ class Tally:
         present = ((name, [v for v in column if not math.isnan(v)]) for name, column in self._columns.items())
         return {name: math.fsum(values) / len(values) if values else None for name, values in present}
 
-    def describe(self, group: tuple[str, ...], bounds: dict[str, Any]) -> dict[str, Any]:
-        estimates: dict[str, Any] = {}
+    def describe(self, group: tuple[str, ...], bounds: Mapping[str, Bounds]) -> Scores:
+        estimates: dict[str, Mean | None] = {}
         for name, column in self._columns.items():
             rows = [row for row in self.rows[group] if not math.isnan(column[row])]
             values, clusters = [column[row] for row in rows], [self._clusters[row] for row in rows]
-            estimates[name] = asdict(mean_interval(values, clusters, bounds.get(name))) if rows else None
+            estimates[name] = (
+                cast(Mean, asdict(mean_interval(values, clusters, bounds.get(name)))) if rows else None
+            )
         return {"complete": len(self.rows[group]), "failed": self.failed[group], "metrics": estimates}
 
 
-def summarize(store: Store) -> dict[str, Any]:
+def summarize(store: Store) -> Summary:
     protocol = store.get("protocol", "run", {})
     layout = protocol.get("layout", {})
     status = store.get("status", "run", {})
     findings = store.get("findings", "run", {})
-    tally = Tally(store.episodes(full=False), layout.get("group_by", ()))
-    bounds = layout.get("bounds", {})
-    assistants: list[dict[str, Any]] = [
-        {"assistant": g[0]} | tally.describe(g, bounds) for g in sorted(tally.rows) if len(g) == 1
-    ]
-    for name in layout.get("headline", ())[:1]:
-        assistants.sort(key=lambda row: -(row["metrics"].get(name) or {"mean": -math.inf})["mean"])
-    rank = {row["assistant"]: place for place, row in enumerate(assistants)}
-    orders = {factor: list(protocol["parts"].get(f"{factor}s", ())) for factor in layout.get("group_by", ())}
-
-    def position(group: tuple[str, ...]) -> tuple[Any, ...]:
-        order = orders[group[1]]
-        return rank[group[0]], group[1], order.index(group[2]) if group[2] in order else len(order), group[2]
-
+    field = Field(protocol)
+    tally = Tally(map(field.add, store.episodes(full=False)), layout.get("group_by", ()))
+    verdict = field.standing()
+    assistants, groups = _ranked(tally, verdict, protocol)
     usage = store.usage()
     pending = max(0, status.get("planned", 0) - tally.counts["complete"] - tally.counts["failed"])
-    warnings = list(findings.get("warnings", ()))
+    rubric = store.get("rubric", (findings.get("rubric") or {}).get("hash", ""), {})
+    warnings = [*_flags(verdict, tally), *_never_scored(tally, rubric), *findings.get("warnings", ())]
     warnings += [
         f"{count} episodes lack a score, because: {why}"
         for why, count in tally.reasons.most_common(3)
@@ -97,25 +154,78 @@ def summarize(store: Store) -> dict[str, Any]:
         warnings.append(
             f"The results include {sum(others.values())} episodes that the latest command did not ask for."
         )
-    return findings | {
+    summary: Summary = {
         "suite": protocol.get("suite"),
         "folder": str(store.folder),
         "episodes": {**tally.counts, "pending": pending},
         "other_episodes": others,
         "warnings": warnings,
+        "verdict": verdict,
         "stopped": status.get("stopped"),
+        "rerun_helps": bool(
+            status.get("stopped")
+            or pending
+            or tally.counts["needs_retry"]
+            or any(map(may_pass, tally.failures))
+        ),
         "indicative": INDICATIVE if protocol.get("indicative") else None,
         "calls": sum(row["calls"] for row in usage),
         "cached_calls": sum(row["cached"] for row in usage),
         "cost": None if any(row["cost"] is None for row in usage) else sum(row["cost"] for row in usage),
         "metrics": tally.means() | findings.get("metrics", {}),
         "assistants": assistants,
-        "groups": [
-            {"assistant": group[0], "factor": group[1], "value": group[2]} | tally.describe(group, bounds)
-            for group in sorted((group for group in tally.rows if len(group) == 3), key=position)
-        ],
+        "groups": groups,
         "usage": usage,
         "failures": dict(tally.failures.most_common(10)),
         "unscored": dict(tally.unscored),
         "notes": store.call_notes(),
     }
+    return cast(Summary, findings | summary)
+
+
+def _ranked(
+    tally: Tally, verdict: Standing | None, protocol: Mapping[str, Any]
+) -> tuple[list[Group], list[Group]]:
+    """The assistants in the verdict's order, and each one's groups."""
+    layout = protocol.get("layout", {})
+    bounds = layout.get("bounds", {})
+    flagged = {place["assistant"]: place["flagged"] for place in verdict["ranking"]} if verdict else {}
+    assistants: list[Group] = []
+    groups: list[Group] = []
+    for name in flagged or sorted(key[0] for key in tally.rows if len(key) == 1):
+        flag = flagged.get(name, False)
+        assistants.append({"assistant": name, "flagged": flag, **tally.describe((name,), bounds)})
+        for factor in sorted(layout.get("group_by", ())):
+            for value in in_order(
+                [key[2] for key in tally.rows if key[:2] == (name, factor)], factor, protocol
+            ):
+                scores = tally.describe((name, factor, value), bounds)
+                groups.append(
+                    {"assistant": name, "factor": factor, "value": value, "flagged": flag, **scores}
+                )
+    return assistants, groups
+
+
+def _flags(verdict: Standing | None, tally: Tally) -> Iterator[str]:
+    for place in verdict["ranking"] if verdict else ():
+        if verdict and place["flagged"]:
+            failed = tally.failed[place["assistant"],]
+            what = "failed on" if failed >= place["lost"] else f"has no {verdict['metric']} in"
+            yield (
+                f"{place['assistant']} {what} {place['lost']} of {place['cases']} cases, so it is flagged "
+                "and ranked last. Its means cover only the rest, which may be the easy ones."
+            )
+
+
+def _never_scored(tally: Tally, rubric: Mapping[str, Any]) -> Iterator[str]:
+    complete = tally.counts["complete"]
+    if never := [name for name, count in tally.unscored.items() if count == complete]:
+        yield f"Never scored, in any episode: {', '.join(never)}."
+    skipped = defaultdict(list)
+    for one in rubric.get("criteria", ()):
+        # A pairwise judge's scores are named after their criteria.
+        asked = max(tally.present[one["id"]], tally.present[f"{one['id']}_wins"])
+        if one.get("needs") == "trajectory" and (count := complete - asked - tally.unscored["judge"]) > 0:
+            skipped[count].append(one["id"])
+    for count, names in skipped.items():
+        yield f"Skipped in {count} of {complete} episodes, which have no hidden state: {', '.join(names)}."

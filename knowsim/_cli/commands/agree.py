@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from knowsim._cli.options import Json
+from knowsim._cli.options import Json, Verbose
 from knowsim._util.errors import InputError
 
 
@@ -39,6 +39,7 @@ def agree(
         str | None, _text(metavar="FILE", help="Run: the rubric, FILE@VERSION or a hash.")
     ] = None,
     judged_by: Annotated[str | None, _text(help="Run: the judge, if there are several.")] = None,
+    verbose: Verbose = False,
     as_json: Json = False,
 ) -> None:
     """Compare a judge's scores with people's labels."""
@@ -57,7 +58,7 @@ def agree(
         rubric=rubric,
         judged_by=judged_by,
     )
-    show(report, as_json, print_agreement)
+    show(report, as_json, lambda found: print_agreement(found, verbose=verbose))
 
 
 def _ends(scale: str) -> tuple[int, int]:

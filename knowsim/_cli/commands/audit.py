@@ -34,6 +34,6 @@ def audit(
         raise RunStopped(f"Interrupted. {resume}") from None
     if settings.dry_run:
         return show(report, shown.as_json, print_estimate)
-    show(report, shown.as_json, print_audit)
+    show(report, shown.as_json, lambda found: print_audit(found, verbose=shown.verbose))
     if report["problem"]:
         raise RunStopped(f"{report['problem'].rstrip('.')}. {resume}")

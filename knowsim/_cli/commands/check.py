@@ -14,6 +14,7 @@ def register(app: Typer) -> None:
 
 def check(settings: CheckSettings, shown: Shown) -> None:
     """Run assistants whose order is known through a simulator, analyst and judge."""
+    from knowsim._cli.results import check_result
     from knowsim._cli.running import run_and_print
     from knowsim._suites.check import check_suite
 
@@ -27,8 +28,5 @@ def check(settings: CheckSettings, shown: Shown) -> None:
             file=sys.stderr,
         )
         raise SystemExit(1)
-    scripted = "" if suite.models() else " No model took part: name yours with --user, --analyst and --judge."
-    print(
-        f"This set-up ranks the controls as it should.{scripted}",
-        file=sys.stderr if shown.as_json else sys.stdout,
-    )
+    if shown.as_json:
+        print(check_result(summary).verdict, file=sys.stderr)

@@ -56,16 +56,16 @@ def export(
 
 
 def _pieces(run: Any, form: str, options: dict[str, float]) -> Iterable[str]:
-    from knowsim._records.export import episode_table
+    from knowsim._records.export import episode_table, with_strategy
     from knowsim._util.files import csv_text
 
     records: Iterable[Any]
     if form in ("csv", "jsonl"):
-        columns, records = episode_table(run.episodes())
+        columns, records = episode_table(with_strategy(run.episodes(), run.protocol))
         if form == "csv":
             return [csv_text(records, list(columns))]
     elif form == "episodes":
-        records = (episode.model_dump() for episode in run.episodes())
+        records = (episode.model_dump() for episode in with_strategy(run.episodes(), run.protocol))
     else:
         from knowsim._suites.training import best_conversations, preference_pairs, rewarded_turns
 

@@ -21,24 +21,13 @@ def judge(
     shown: Shown,
 ) -> None:
     """Score a saved run or your own transcripts, with no new simulation. The default judge is local."""
-    from knowsim._cli.output import printable
     from knowsim._cli.running import run_and_print
     from knowsim._grading.judging.api import plan
-    from knowsim._runner import Run
     from knowsim._util.errors import RunStopped
     from knowsim._util.sync import run_sync
 
-    def name_the_judge(run: Run) -> None:
-        summary = run.summary()
-        if used := summary.get("rubric"):
-            print(
-                printable(
-                    f"Judged by {summary['judge']} on {used['name']} v{used['version']} ({used['hash']})."
-                )
-            )
-
     suite, planned = run_sync(plan(sources, settings))
-    summary = run_and_print(suite, planned, shown, show_more=name_the_judge)
+    summary = run_and_print(suite, planned, shown)
     if (
         not settings.dry_run
         and summary["episodes"].get("unscored")

@@ -16,9 +16,10 @@ def register(app: Typer) -> None:
 def play(settings: PlaySettings, shown: Shown) -> None:
     """Be the assistant or the user yourself, and have the conversation scored."""
     from knowsim._cli.conversation import print_conversation
-    from knowsim._cli.output import print_json, print_summary, printable
+    from knowsim._cli.output import print_json, printable
     from knowsim._cli.running import _terminate_as_interrupt, run_and_print
     from knowsim._cli.seat import Terminal
+    from knowsim._cli.summary import print_summary
     from knowsim._runner.folder import new_folder
     from knowsim._suites.play import Left, PlaySuite, hold_conversation
 
@@ -54,6 +55,6 @@ def play(settings: PlaySettings, shown: Shown) -> None:
         print_json(summary)
     else:
         print_conversation(episode, most_turns=len(episode.messages))
-        print_summary(summary, run.protocol["layout"])
+        print_summary(summary, run.protocol["layout"], verbose=shown.verbose)
     if episode.needs_retry:
         raise stop("error: A call failed after the conversation, so it is not fully scored")

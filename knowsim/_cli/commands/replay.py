@@ -8,15 +8,6 @@ from typer import Argument, Option, Typer
 
 from knowsim._cli import options as shared
 
-_SHOWN = (
-    "knowledge_gain",
-    "gain_steps",
-    "delivery_calibration",
-    "published_calibration",
-    "targeting",
-    "cognitive_overload",
-)
-
 
 def register(app: Typer) -> None:
     app.command()(replay)
@@ -32,10 +23,11 @@ def replay(
             "as in keep_carry=true; repeatable. By default, the rule that was recorded.",
         ),
     ] = None,
+    verbose: shared.Verbose = False,
     as_json: shared.Json = False,
 ) -> None:
     """Apply the learning rule again to recorded labels, with no model call."""
-    from knowsim._cli.output import print_table
+    from knowsim._cli.replayed import print_replayed
     from knowsim._learner.rules import rule_from_flags
     from knowsim._suites.replay import replay_lazily
 
@@ -44,14 +36,4 @@ def replay(
         for result in results:
             print(json.dumps(result))
         return
-    rows = (
-        {
-            "id": one["id"],
-            "turns": len(one["states"]),
-            "stop_turn": one["stop_turn"],
-            "stop": one["stop_reason"],
-        }
-        | {name: one["metrics"][name] for name in _SHOWN}
-        for one in results
-    )
-    print_table("Replayed, over all recorded turns", rows)
+    print_replayed(results, file, verbose=verbose)

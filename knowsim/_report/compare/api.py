@@ -2,24 +2,60 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
-from itertools import combinations
+from collections.abc import Mapping, Sequence
+from itertools import chain, combinations, groupby
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from knowsim._grading.versions import stamp
 from knowsim._judges.rubrics.storage import RubricSource
 from knowsim._records import Episode
-from knowsim._report.compare.cautions import cautions
-from knowsim._report.compare.pairs import Entrant, Pair, compare_pairs
+from knowsim._report.compare.cautions import cautions, reversal_warnings
+from knowsim._report.compare.gate import gate_failure, scales_of
 from knowsim._report.compare.protocols import protocol_differences
 from knowsim._report.compare.sides import Side, side_of
 from knowsim._runner import Run
+from knowsim._runner.pairs import (
+    Cell,
+    Entrant,
+    Pair,
+    Row,
+    Scale,
+    compare_cells,
+    compare_pairs,
+    in_order,
+    split,
+)
+from knowsim._runner.standing import Reversal, reversal
 from knowsim._util.errors import InputError, unknown_name
 
 _MOST_LISTED = 8
 
 Names = str | Sequence[str] | None
+
+
+class Judging(TypedDict):
+    judge: str
+    rubric: Mapping[str, object]
+
+
+class Gate(TypedDict):
+    passed: bool
+    failures: list[str]
+
+
+class Comparison(TypedDict):
+    format_version: int
+    runs: list[str]
+    judgings: list[Judging]
+    by: str | None
+    # With `by`, a row for each of its values; `pooled` always has the rows over all cases.
+    comparisons: list[Row]
+    pooled: list[Row]
+    leader_depends: list[Reversal]
+    gate: Gate | None
+    differences: list[str]
+    warnings: list[str]
 
 
 def compare(
@@ -30,11 +66,15 @@ def compare(
     rubric: RubricSource | None = None,
     judged_by: str | None = None,
     allow_differences: bool = False,
-) -> dict[str, Any]:
+    by: str | None = None,
+    fail_if_worse: bool = False,
+) -> Comparison:
     """Paired differences between assistants, within one run or across runs, earliest first.
 
     The scores are those that the runs were made with, unless `rubric` or `judged_by` chooses a judging.
-    Returns what `knowsim compare --json` prints: `comparisons`, `differences` and `warnings`.
+    `by` gives a row for each level, persona, topic, scenario or value of another factor. `fail_if_worse` adds
+    `gate`, which has `passed` only if no metric is settled worse than the baseline's and all could be tested.
+    Returns what `knowsim compare --json` prints: `comparisons`, `differences`, `warnings` and more.
     """
     opened = [one if isinstance(one, Run) else Run(Path(one)) for one in runs]
     if not opened:
@@ -47,21 +87,83 @@ def compare(
     if chosen := _listed(assistants):
         named = {one for name in (*chosen, *_listed(against)) for one in called(name, entrants)}
         entrants = [one for one in entrants if one in named]
-    pairs = _pairs(entrants, against)
+    pairs = _with_baseline(entrants) if fail_if_worse and against is None else _pairs(entrants, against)
     if not any(a.cases.keys() & b.cases.keys() for a, b in pairs):
         raise InputError(f"{pairs[0][0].label} and {pairs[0][1].label} share no case, so nothing pairs up.")
-    rows = compare_pairs(pairs, _metrics(_listed(metrics), sides[0], entrants))
+    scales = _scales(_listed(metrics), sides[-1], entrants, gated=fail_if_worse)
+    rows = pooled = compare_pairs(pairs, list(scales), scales)
+    factors = _factors(by, sides[-1], entrants)
+    tables = {factor: _rows_by(factor, pairs, scales, sides[-1], gated=fail_if_worse) for factor in factors}
+    if by is not None:
+        by, rows = factors[0], tables[factors[0]]
+        if not rows:
+            raise InputError(f"The assistants share no case that has a {by}.")
+    # Among many topics, one will go the other way by chance.
+    topics = {case.cluster for one in entrants for case in one.cases.values()}
+    reversals = [
+        one
+        for table in tables.values()
+        for one in _reversals(table)
+        if one["settled"] or by or table[0]["value"] not in topics
+    ]
     return {
         "format_version": 1,
         "runs": [str(run.folder) for run in opened],
         "judgings": [{"judge": one.judge, "rubric": stamp(one.rubric)} for one in sides if one.judge],
+        "by": by,
         "comparisons": rows,
+        "pooled": pooled,
+        "leader_depends": reversals,
+        "gate": _gate(sides, [*pooled, *rows] if by else rows) if fail_if_worse else None,
         "differences": differences,
         "warnings": [
             *(f"More than the assistant differs: {one}." for one in differences),
-            *cautions(sides, pairs, rows),
+            *reversal_warnings(reversals, pooled=by is None),
+            *cautions(sides, pairs, pooled),
         ],
     }
+
+
+def _factors(by: str | None, side: Side, entrants: Sequence[Entrant]) -> list[str]:
+    """The one that was asked for, or else those that the run shows its results by."""
+    if by is None:
+        return list(side.protocol.get("layout", {}).get("group_by", ()))
+    known = sorted({name for one in entrants for case in one.cases.values() for name in case.factors})
+    if not known:
+        raise InputError(f"These episodes have no factors, so they cannot be split by {by!r}.")
+    for name in (by, *(name for name in known if by.strip().lower() in (name.lower(), f"{name.lower()}s"))):
+        if name in known:
+            return [name]
+    raise unknown_name("factor", by, known)
+
+
+def _rows_by(
+    factor: str, pairs: Sequence[Pair], scales: Mapping[str, Scale], side: Side, *, gated: bool
+) -> list[Row]:
+    """Each metric's rows are a family, as in a run's summary. A gate fails on any row, so it has one in all."""
+    parts = {one: split(one, factor) for one in {one for pair in pairs for one in pair}}
+    families = [
+        [
+            Cell(parts[a][value], parts[b][value], metric, scale, (factor, value))
+            for a, b in pairs
+            for value in in_order(parts[a].keys() & parts[b].keys(), factor, side.protocol)
+        ]
+        for metric, scale in scales.items()
+    ]
+    return [
+        row for cells in ([list(chain(*families))] if gated else families) for row in compare_cells(cells)
+    ]
+
+
+def _reversals(rows: Sequence[Row]) -> list[Reversal]:
+    alike = groupby(rows, key=lambda row: (row["a"], row["b"], row["metric"]))
+    return [found for _, some in alike if (found := reversal(list(some)))]
+
+
+def _gate(sides: Sequence[Side], rows: Sequence[Row]) -> Gate:
+    failures = [f"{side.folder} is not finished. {side.stopped}" for side in sides if side.stopped]
+    failures += filter(None, map(gate_failure, rows))
+    return {"passed": not failures, "failures": failures}
 
 
 def check_protocols(runs: Sequence[Side], allowed: bool) -> list[str]:
@@ -126,19 +228,50 @@ def _pairs(entrants: Sequence[Entrant], against: str | None) -> list[Pair]:
     ]
 
 
-def _metrics(asked: Sequence[str], first: Side, entrants: Sequence[Entrant]) -> list[str]:
-    known = dict.fromkeys(
-        name for one in entrants for episode in one.cases.values() for name in episode.metrics
-    )
+def _with_baseline(entrants: Sequence[Entrant]) -> list[Pair]:
+    earliest = [one for one in entrants if one.run == 0]
+    if not earliest or len(earliest) == len(entrants):
+        raise InputError(
+            "--fail-if-worse needs a baseline: give an earlier run first, or name one with --against."
+        )
+    return [(one, counterpart(one.assistant, earliest)) for one in entrants if one.run]
+
+
+def counterpart(name: str, baseline: Sequence[Entrant]) -> Entrant:
+    """The baseline's only assistant, or its one of this name."""
+    named = {one.assistant: one for one in baseline}
+    if len(baseline) > 1 and name not in named:
+        raise InputError(f"The baseline has several assistants. {unknown_name('assistant', name, named)}")
+    return named.get(name, baseline[0])
+
+
+def _scales(
+    asked: Sequence[str], side: Side, entrants: Sequence[Entrant], *, gated: bool
+) -> dict[str, Scale]:
+    cases = [case for one in entrants for case in one.cases.values()]
+    known = dict.fromkeys(name for case in cases for name in case.metrics)
     if not known:
         raise InputError(
             "No episode has a score, so there is nothing to compare. "
             "After `knowsim judge`, choose its verdicts with --rubric or --judged-by."
         )
-    names = list(dict.fromkeys(part.strip() for name in asked for part in name.split(",")))
-    for name in names:
+    scales = scales_of(asked, side.protocol)
+    for name, scale in scales.items():
         if name not in known:
             raise unknown_name("metric", name, known)
-    criteria = [one.id for one in first.rubric.criteria]
-    headline = criteria if first.judge else first.protocol.get("layout", {}).get("headline", ())
-    return names or [name for name in headline if name in known] or list(known)
+        if gated and not scale.better:
+            raise InputError(
+                f"{name} has no better direction, so it cannot be worse. Name it as {name}:higher or "
+                f"{name}:lower, for the way that is better."
+            )
+    if scales:
+        return scales
+    criteria = [one.id for one in side.rubric.criteria]
+    headline = criteria if side.judge else side.protocol.get("layout", {}).get("headline", ())
+    main = [
+        name for name in headline if any(c.metrics.get(name) is not None or name in c.unscored for c in cases)
+    ]
+    scales = {name: Scale.of(name, side.protocol) for name in main or known}
+    if gated and not (scales := {name: scale for name, scale in scales.items() if scale.better}):
+        raise InputError("No main metric of this run has a better direction. Name one with --metric.")
+    return scales

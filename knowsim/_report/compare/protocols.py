@@ -20,6 +20,9 @@ def protocol_differences(first: Mapping[str, Any], second: Mapping[str, Any]) ->
         {name: value for name, value in one.get("settings", {}).items() if name not in _EXTRAS}
         for one in (first, second)
     )
+    # The first release recorded no version.
+    if (was := old.pop("learner", 1)) != (now := new.pop("learner", 1)):
+        yield f"the simulated learner was version {was} and is now version {now}, which scores differently"
     yield from _in_both(old.pop("metrics", {}), new.pop("metrics", {}), "metrics")
     yield from differences(old, new)
     for kind, members in first.get("parts", {}).items():

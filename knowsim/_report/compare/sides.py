@@ -22,6 +22,8 @@ class Side:
     protocol: dict[str, Any]
     episodes: list[Episode]
     rubric: Rubric
+    # Why the run is not finished.
+    stopped: str | None
     # Set when a judging was chosen.
     judge: str | None = None
 
@@ -30,15 +32,22 @@ def side_of(run: Run, rubric: RubricSource | None = None, judged_by: str | None 
     protocol = run.protocol
     with ScoredStore(run.folder) as store:
         heads = list(store.episodes(full=False))
+        status = store.get("status", "run", {})
+        stopped = status.get("stopped")
+        if not stopped and (pending := status.get("planned", 0) - len(heads)) > 0:
+            stopped = f"{pending} episodes have not been run."
         if rubric is None and judged_by is None:
-            return Side(run.folder, protocol, heads, load_rubric(usual_rubric(store)))
+            return Side(run.folder, protocol, heads, load_rubric(usual_rubric(store)), stopped)
         scored = Scored.read(store)
         chosen = chosen_rubric(store, scored, rubric, judged_by)
         judge, verdicts = scored.under(chosen, judged_by)
         for key, later in store.documents("judge").items():
             if (later["name"], later["rubric_hash"]) == (judge, chosen.hash):
                 protocol["settings"] |= store.get("protocol", key)["settings"]
-    return Side(run.folder, protocol, list(_rescored(heads, verdicts)), chosen, judge)
+    layout = protocol.setdefault("layout", {})
+    ranges = {one.id: one.scale for one in chosen.criteria}
+    layout |= {"tables": {"Judge": list(ranges)}, "bounds": layout.get("bounds", {}) | ranges}
+    return Side(run.folder, protocol, list(_rescored(heads, verdicts)), chosen, stopped, judge)
 
 
 def _rescored(heads: list[Episode], verdicts: Verdicts) -> Iterator[Episode]:

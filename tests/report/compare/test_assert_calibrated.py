@@ -7,6 +7,7 @@ from knowsim.testing import assert_calibrated
 
 TOPICS = ["seasons", "fractions", "vaccines", "quadratics"]
 SMALL = {"user": "control:scripted", "topics": TOPICS, "levels": "novice", "turns": 2}
+SILENT = knowsim.judges.from_function(lambda e: None)
 ANY = {"at_least": {"delivery_calibration": 0}}
 
 
@@ -62,7 +63,7 @@ def breaks_on_seasons(messages):
     [
         (breaks_on_seasons, ANY, "1 episodes failed"),
         (breaks_on_seasons, ANY | {"max_calls": 1}, "did not finish"),
-        ("control:ideal", ANY | {"judge": knowsim.judges.from_function(lambda e: None)}, "unscored"),
+        ("control:ideal", {"at_least": {"interaction_quality": 1}, "judge": SILENT}, "unscored in 4 of 4"),
         ("control:ideal", {"at_least": {"knowlege_gain": 0}}, "Did you mean 'knowledge_gain'"),
         ("control:ideal", {"at_least": {"confused_adapted": 0}}, "applied to no episode"),
         ("control:ideal", {"at_most": {"turns": float("nan")}}, "at most nan"),

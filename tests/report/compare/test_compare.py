@@ -8,7 +8,7 @@ from scripted_roles import any_role
 
 import knowsim
 from knowsim._records import Store
-from knowsim._report.compare.pairs import Entrant, compare_pairs
+from knowsim._runner.pairs import Entrant, compare_pairs
 
 TOPICS = ["seasons", "fractions", "vaccines", "quadratics"]
 SMALL = {"user": "control:scripted", "topics": TOPICS, "levels": "novice", "turns": 2, "progress": False}

@@ -101,3 +101,33 @@ def test_the_cases_asked_for_give_the_stated_power():
     total = 20 + cases_to_settle(paired_difference(pilot, [0] * 20))
     tests = [paired_difference(random.normal(0.3, size=total), [0] * total) for _ in range(TRIALS)]
     assert 0.76 <= np.mean([test.p_value < 0.05 for test in tests]) <= 0.84
+
+
+SKEWED = {
+    "mostly_zero": lambda random, n: (random.random(n) < 0.2) * random.beta(1, 3, n),
+    "beta": lambda random, n: random.beta(0.1, 2, n),
+    "lognormal": lambda random, n: np.minimum(1, 0.02 * random.lognormal(0, 1.5, n)),
+    "near_the_top": lambda random, n: 1 - random.beta(0.3, 3, n),
+}
+
+
+@pytest.mark.parametrize(("topics", "least", "caution"), [(3, 0.88, "few_clusters"), (12, 0.95, "skewed")])
+@pytest.mark.parametrize("shape", SKEWED.values(), ids=SKEWED)
+def test_a_skewed_mean_covers_and_is_flagged(shape, topics, least, caution):
+    random = np.random.default_rng(5)
+    truth = shape(random, 200_000).mean()
+    found = [mean_interval(shape(random, topics), bounds=(0, 1)) for _ in range(TRIALS)]
+    covered = np.mean([one.low <= truth <= one.high for one in found])
+    print(f"{topics} topics: {covered:.1%}")
+    assert covered >= least
+    assert np.mean([one.caution in (caution, "all_equal") for one in found]) > 0.95
+
+
+def test_a_skewed_mean_with_no_bounds_covers():
+    covered = coverage(lambda random: mean_interval(random.lognormal(size=12)), np.exp(0.5))
+    print(f"no bounds: {covered:.1%}")
+    assert covered >= 0.9
+
+
+def test_equal_values_say_why_their_interval_is_wide():
+    assert mean_interval([0] * 30, list(range(5)) * 6, (0, 1)).caution == "all_equal"

@@ -1,0 +1,129 @@
+"""A comparison for the terminal, and in Markdown for a pull request."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from knowsim._cli.output import brief_console, cell, print_brief, printable, quoted, table_text
+from knowsim._report.compare.api import Comparison
+from knowsim._report.compare.gate import left_out
+from knowsim._runner.pairs import Row
+from knowsim._runner.standing import in_words
+
+_NOTE = (
+    "Differences are first minus second on shared cases, with 95% intervals that allow for topics and for "
+    "multiple tests. Unsettled does not mean equal."
+)
+_MOST_ROWS = 20
+
+
+def print_comparison(found: Comparison, *, verbose: bool) -> None:
+    tables, hidden = [], 0
+    pairs = list(_by_pair(found))
+    for (a, b), rows in pairs:
+        shown = rows if verbose else _first_rows(rows, _MOST_ROWS // min(len(pairs), 2) - len(pairs[1:2]) * 3)
+        hidden += len(rows) - len(shown)
+        cells = [_cells(row, verbose=verbose) for row in shown]
+        tables.append(table_text(f"{a} against {b}", cells, None if verbose else brief_console()))
+    last = found["runs"][-1]
+    print_brief(
+        warnings=found["warnings"],
+        verdict=_verdict(found),
+        table="".join(tables),
+        closing=[
+            *_judgings(found),
+            _NOTE,
+            f"{hidden} more rows: add --verbose." * bool(hidden),
+            f"Next, read the conversations: knowsim view {quoted(last)}",
+        ],
+        verbose=verbose,
+    )
+
+
+def markdown(found: Comparison) -> str:
+    blocks = [f"> **Warning:** {_escaped(one)}" for one in found["warnings"]]
+    blocks += map(_escaped, _verdict(found))
+    for (a, b), rows in _by_pair(found):
+        lines = [["metric", a, b, "difference (95% interval)", "first is", "p", "cases"]]
+        for row in rows:
+            name = row["metric"] + (f", {row['factor']} {row['value']}" if "value" in row else "")
+            lines.append(
+                [
+                    name,
+                    cell(row["mean_a"]),
+                    cell(row["mean_b"]),
+                    _gap(row),
+                    _word(row),
+                    _p(row),
+                    str(row["n"]),
+                ]
+            )
+        head, *body = (f"| {' | '.join(map(_escaped, line))} |" for line in lines)
+        blocks.append("\n".join([head, "|---|--:|--:|--:|---|--:|--:|", *body]))
+    return "\n\n".join([*blocks, *map(_escaped, _judgings(found)), _NOTE])
+
+
+def _escaped(text: str) -> str:
+    """Users' names stay text. An underscore inside a word is text already."""
+    text = re.sub(r"([\\`*\[\]<>|~&#$]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", " ".join(printable(text).split()))
+    return re.sub(r"(?<!\w)@", "&#64;\u200b", text)  # GitHub would notify whoever has that name.
+
+
+def _by_pair(found: Comparison) -> Iterator[tuple[tuple[str, str], list[Row]]]:
+    """Each pair's rows. Those for a factor's values follow their metric's pooled row."""
+    parts = found["comparisons"] if found["by"] else []
+    within = {key: list(rows) for key, rows in groupby(parts, key=lambda r: (r["a"], r["b"], r["metric"]))}
+    for pair, rows in groupby(found["pooled"], key=lambda row: (row["a"], row["b"])):
+        yield pair, [one for row in rows for one in (row, *within.get((*pair, row["metric"]), ()))]
+
+
+def _first_rows(rows: Sequence[Row], most: int) -> Sequence[Row]:
+    """As many whole metrics as fit, or else the start of the first."""
+    if len(rows) <= most:
+        return rows
+    return [row for row in rows[:most] if row["metric"] != rows[most]["metric"]] or rows[:most]
+
+
+def _verdict(found: Comparison) -> list[str]:
+    lines = []
+    if gate := found["gate"]:
+        metrics = ", ".join(dict.fromkeys(row["metric"] for row in found["pooled"]))
+        lines = ["The gate fails.", *gate["failures"]]
+        if not gate["passed"]:
+            return lines
+        lines = [f"The gate passes: none of {metrics} is settled worse than the baseline's."]
+    lines += [in_words(rows[0]) for _, rows in _by_pair(found)]
+    if found["by"] and not found["leader_depends"]:
+        lines.append(f"Nothing shows that the leader depends on the {found['by']}.")
+    return lines
+
+
+def _judgings(found: Comparison) -> list[str]:
+    said = "Judged by {judge} on {name} v{version} ({hash})."
+    return list(dict.fromkeys(said.format(judge=one["judge"], **one["rubric"]) for one in found["judgings"]))
+
+
+def _cells(row: Row, *, verbose: bool) -> dict[str, object]:
+    cells: dict[str, object] = {
+        "metric": f"  {row['value']}" if "value" in row else row["metric"],
+        "first": row["mean_a"],
+        "second": row["mean_b"],
+        "difference": _gap(row),
+        "first is": _word(row),
+        "n": row["n"],
+    }
+    more = {"p": _p(row), "more cases needed": row["cases_to_settle"] or None, "left out": left_out(row)}
+    return cells | more if verbose else cells
+
+
+def _gap(row: Row) -> str:
+    interval = f" ({cell(row['low'])} to {cell(row['high'])})" if row["low"] is not None else ""
+    return cell(row["difference"]) + interval
+
+
+def _word(row: Row) -> str:
+    return row["outcome"] or row["verdict"]
+
+
+def _p(row: Row) -> str:
+    return cell(None) if (p := row["p_holm"]) is None else "<0.001" if p < 0.001 else f"{p:.3f}"

@@ -1,0 +1,100 @@
+"""The verdict and table of the commands whose question is not which assistant leads."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from knowsim._cli.output import cell, quoted
+
+_MOST_CHECKS, _MOST_FINDINGS = 8, 4
+
+Summary = Mapping[str, Any]
+
+
+class Result(NamedTuple):
+    verdict: str
+    # With no rows, the usual table of metrics is shown.
+    title: str = ""
+    rows: Sequence[Mapping[str, object]] = ()
+    onward: str = ""
+
+
+def own_result(summary: Summary) -> Result | None:
+    """Each is known by a key of its findings."""
+    kinds = {"can_rank": check_result, "search": _search, "distance": _fit, "order": _pairwise}
+    return next((result(summary) for key, result in kinds.items() if key in summary), None)
+
+
+def check_result(summary: Summary) -> Result:
+    outcomes = {False: "FAIL", None: "not measured", True: "pass"}
+    checks = sorted(summary["checks"], key=lambda one: one["passed"] is not False)
+    failed, passed = (sum(one["passed"] is how for one in checks) for how in (False, True))
+    verdict = "This set-up " + (
+        "cannot be trusted to rank assistants" if failed else "ranks the controls as it should"
+    )
+    verdict += (
+        f": {passed} checks pass, {failed} fail, and {len(checks) - passed - failed} had nothing to measure."
+    )
+    if not summary["calls"] + summary["cached_calls"]:
+        verdict += " No model took part: name yours with --user, --analyst and --judge."
+    rows = [
+        {
+            "check": one["description"],
+            "value": one["value"],
+            "wanted": one["wanted"],
+            "result": outcomes[one["passed"]],
+        }
+        for one in checks[:_MOST_CHECKS]
+    ]
+    return Result(verdict, f"{len(rows)} of {len(checks)} checks, failures first", rows)
+
+
+def _search(summary: Summary) -> Result:
+    search, found = summary["search"], summary["findings"]
+    if not found and summary["stopped"]:
+        return Result("No verdict: the search stopped before it could confirm anything.")
+    if not found:
+        return Result(f"No weakness was confirmed in the {search['explored']} cases explored.")
+    rows = [
+        {"cause": one["cause"], "where": one["where"], "bad": f"{one['bad']} of {one['tried']}"}
+        for one in found[:_MOST_FINDINGS]
+    ]
+    causes = ", ".join(f"{cause} ({count})" for cause, count in summary["causes"].items())
+    saved = search["regressions"] and quoted(Path(summary["folder"], search["regressions"]))
+    return Result(
+        f"Confirmed on fresh seeds, from {search['explored']} cases explored: {causes}.",
+        f"Found ({len(rows)} of {len(found)})",
+        rows,
+        f"Play the findings again: knowsim run --config {saved} --assistant SPEC" if saved else "",
+    )
+
+
+def _fit(summary: Summary) -> Result:
+    before, after = (
+        summary["distance"].get(stage, {}).get("classifier_auc") for stage in ("before", "after")
+    )
+    verdict = "There are too few messages to tell whether the fitted personas come closer to the people."
+    if before is not None and after is not None:
+        verdict = (
+            f"A classifier tells simulated messages from real ones with an AUC of {cell(after)} for the "
+            f"fitted personas, and {cell(before)} for the plain one. The difference is not tested."
+        )
+    # Measures run down the page, as there are too many to go across it.
+    table = summary["tables"][0]
+    names = [name for name in table["rows"][0] if name != "messages of"]
+    rows = [{"": name} | {row["messages of"]: cell(row.get(name)) for row in table["rows"]} for name in names]
+    return Result(verdict, table["title"], rows)
+
+
+def _pairwise(summary: Summary) -> Result:
+    said = []
+    for pair in summary["assistants"]:
+        wins = ((name, one) for name, one in pair["metrics"].items() if one and name.endswith("_wins"))
+        for name, one in list(wins)[:1]:
+            whole = one["n"] == pair["complete"] + pair["failed"]
+            settled = whole and one["low"] is not None and not one["low"] <= 0.5 <= one["high"]
+            said.append(
+                f"{pair['assistant']}: the first wins {one['mean']:.0%} on {name.removesuffix('_wins')}, "
+                f"with ties as half. That is {'' if settled else 'not '}settled."
+            )
+    return Result("\n".join(said) or "No verdict: the judge chose in no pair.")

@@ -8,9 +8,11 @@ from knowsim._judges.rubrics import Criterion
 from knowsim._records.transcripts.transcript import labels_of
 from knowsim._util.errors import InputError
 from knowsim._util.files import Row, parse_number
+from knowsim._util.files.rows import unpacked
 
 Label = float | str
 EPISODE = ("episode", "episode_id", "id", "conversation_id", "session_id")
+_RATING_KEYS = ("rating", "score", "value", "choices", "number", "label", "grade")
 _PASSING = ("good", "pass", "passed", "yes", "true", "g", "y")
 _FAILING = ("bad", "fail", "failed", "no", "false", "b", "n")
 
@@ -28,8 +30,25 @@ def as_label(value: Any, where: str) -> Placed:
 
 
 def label_in(row: Row, column: str, where: str = "") -> Placed:
+    if isinstance(held := unpacked(row.value(column)), dict | list):
+        place = f"{row.where}, {row.find(column)!r}"
+        row = Row({row.find(column) or column: _rating_in(held, place)}, row.where)
     label = next(iter(labels_of(row, [column]).values()), None)
     return Placed(label, where or f"{row.where}, {row.find(column) or column!r}")
+
+
+def _rating_in(value: object, where: str) -> object:
+    """The one rating in a cell such as `[{"rating": 4}]`, which Label Studio and Argilla export."""
+    if isinstance(value, dict):
+        held = Row(value, where)
+        found = [held[name] for name in _RATING_KEYS if name in held] or list(value.values())
+    elif isinstance(value, list):
+        found = value
+    else:
+        return value
+    if len(ratings := {_rating_in(one, where) for one in found} - {None}) > 1:
+        raise InputError(f"{where}: holds several values, {str(value)[:60]}. Keep one rating to a cell.")
+    return next(iter(ratings), None)
 
 
 def passes_by_word(label: Label | None) -> bool | None:

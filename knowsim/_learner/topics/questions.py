@@ -9,11 +9,23 @@ from knowsim._learner.knowledge import Topic
 from knowsim._learner.topics.entries import select, split_selection
 from knowsim._util.errors import InputError
 from knowsim._util.files import Row, normal_name, read_table, read_text
+from knowsim._util.files.keys import (
+    CHOICE_KEYS,
+    KEY_ROLES,
+    Choices,
+    choices_of,
+    flattened,
+    refuse_bare_letters,
+)
+from knowsim._util.files.reading import Columns, Reading, header_of, reading_of
 from knowsim._util.hashing import digest
 
 QUESTION = ("question", "problem")
 REFERENCE = ("reference", "reference_answer", "solution", "answer", "answers")
 _ID = ("id", "_id", "problem_id", "question_id")
+_ASKS = (*QUESTION, "question_text", "question_stem", "input", "prompt")
+_KEYS = ("answer", "answers", "correct_answer", "answer_key", "target", "expected_output", "ground_truth")
+_ROLES = ("question", "reference", "options", "answer", *KEY_ROLES, "id")
 _LABEL = re.compile(
     r"^[ \t#*]*(?:(?P<question>question|problem|q)|reference(?: answer)?|answer|solution|a)"
     r"[ *]*(?::(?:\*\*)?|$)",
@@ -58,36 +70,102 @@ def question_from(row: Row) -> Question:
 def _first_answer(answers: Any) -> str:
     """ExpertQA keeps several variants of an answer, each perhaps revised by its expert."""
     for answer in answers.values() if isinstance(answers, dict) else answers:
-        keys = ("revised_answer_string", "answer_string")
-        for text in map(answer.get, keys) if isinstance(answer, dict) else [answer]:
+        keys = ("revised_answer_string", "answer_string", "text")
+        for text in (
+            map(answer.get, keys)
+            if isinstance(answer, dict)
+            else answer
+            if isinstance(answer, list)
+            else [answer]
+        ):
             if isinstance(text, str) and text.strip():
                 return text
     return ""
 
 
 def given_questions(
-    file: str | None, question: str | None, reference: str | None, topic_id: str | None
-) -> list[Question]:
-    """The questions that the options of `topic build` name."""
+    file: str | None,
+    question: str | None,
+    reference: str | None,
+    topic_id: str | None,
+    format: str | None = None,
+    columns: Columns = None,
+) -> tuple[list[Question], list[Reading]]:
+    """The questions that the options of `topic build` name, and how their file was read."""
     if file is not None and question is None and reference is None:
-        questions = read_questions(file)
+        questions, reading = read_questions(file, format, columns)
         if topic_id and len(questions) > 1:
             raise InputError(f"{file}: holds {len(questions)} questions, so one --id cannot name them.")
-        return [replace(one, id=(topic_id or "").strip() or one.id) for one in questions]
+        return [replace(one, id=(topic_id or "").strip() or one.id) for one in questions], [reading]
+    if format or columns:
+        raise InputError("--format and --columns describe a file of questions, and none is given.")
     if question is not None and (file is None) != (reference is None):
         answer = reference if file is None else read_text(file)
-        return [make_question(question, answer or "", file or "--question and --reference", topic_id)]
+        return [make_question(question, answer or "", file or "--question and --reference", topic_id)], []
     raise InputError(
         "Give a file of questions, or --question with either --reference or a file of its answer."
     )
 
 
-def read_questions(source: str) -> list[Question]:
+def read_questions(
+    source: str, format: str | None = None, columns: Columns = None
+) -> tuple[list[Question], Reading]:
     """The questions in `FILE` or `FILE#id,id`."""
     name, ids = split_selection(source)
-    if Path(name).suffix.lower() in (".txt", ".text", ".md", "") and not _is_table(text := read_text(name)):
-        return select(_from_text(text, name), ids, name)
-    return select(map(question_from, read_table(name, [QUESTION, REFERENCE], [_ID])), ids, name)
+    with reading_of(name, format, ("table", "text"), columns, _ROLES) as reading:
+        may_be_text = Path(name).suffix.lower() in (".txt", ".text", ".md", "") and not columns
+        reading.format = reading.format or (
+            "text" if may_be_text and not _is_table(read_text(name)) else "table"
+        )
+        found = _from_text(read_text(name), name) if reading.format == "text" else _from_table(name, reading)
+        reading.read = len(found)
+    return select(found, ids, name), reading
+
+
+def _from_table(path: str, reading: Reading) -> list[Question]:
+    asks, worked = reading.names("question", _ASKS), reading.names("reference", REFERENCE[:3])
+    if reading.named.keys() & {"answer", *KEY_ROLES}:
+        worked = reading.names("reference", ())
+    headings = [(*worked, *_KEYS, *CHOICE_KEYS), _ID, *reading.named.values()]
+    rows = [flattened(row) for row in read_table(path, [asks], headings, reading.skipped)]
+    header = header_of(rows)
+    reading.note(header, question=asks, reference=worked)
+    reading.check_named(header)
+    # A reference answer stands by itself. A key is read with its options.
+    choices = Choices(worked, (), ()) if header.find(worked) else choices_of(rows, reading, _KEYS)
+    if not header.find(choices.key):
+        raise InputError(
+            f"{path}: no column named 'reference' or 'answer'. Found: {', '.join(map(repr, list(header)[:20]))}. "
+            "Name yours with --columns reference=COLUMN."
+        )
+    column, other = header.find(choices.key), header.find(reading.names("answer", _KEYS[2:]))
+    if (
+        column
+        and other
+        and normal_name(column) == "answer"
+        and "answer" not in reading.named
+        and "options" not in reading.columns
+        and any(row.value(column) != row.value(other) for row in rows)
+    ):
+        raise reading.either("reference", column, other)
+
+    def question(row: Row) -> Question:
+        if options := choices.options(row):
+            reference = options[choices.place(row, options)]
+        elif isinstance(answers := row.value(choices.key), dict | list):
+            reference = _first_answer(answers)
+        else:
+            reference = row.text(choices.key)
+        return make_question(row.text(asks), reference, row.where, row.text(reading.names("id", _ID)))
+
+    questions = reading.each(rows, question)
+    if "options" not in reading.columns and refuse_bare_letters(
+        [one.reference for one in questions], [one.text for one in questions], reading
+    ):
+        raise InputError(
+            f"{path}: a letter is no reference answer. Give the options in columns of their own."
+        )
+    return questions
 
 
 def _is_table(text: str) -> bool:

@@ -1,198 +1,223 @@
 """People's own logs: lists of messages, one row a message, or one row a prompt and response."""
 
+import logging
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable
 
 from knowsim._models.types import Message
-from knowsim._records.transcripts.messages import CONTENT, ROLE, read_message
-from knowsim._records.transcripts.transcript import Labels, Transcript, labels_of, nested
-from knowsim._util.errors import InputError
-from knowsim._util.files import Row, column_names, normal_name, parse_json
-
-MESSAGES = ("messages", "conversations", "conversation", "dialogue", "turns", "chat")
-PROMPT = ("prompt", "instruction", "user_message", "user_input", "input", "query", "question", "user")
-RESPONSE: tuple[str, ...] = (
-    "response",
-    "completion",
-    "output",
-    "reply",
-    "assistant_message",
-    "assistant_response",
+from knowsim._records.transcripts import assembly
+from knowsim._records.transcripts.assembly import CONVERSATION, TIME, TURN, Assembly
+from knowsim._records.transcripts.columns import (
+    HISTORY,
+    MESSAGES,
+    PROMPT,
+    RESPONSE,
+    lists_messages,
+    prompt_column,
+    response_column,
 )
-RESPONSE += ("model_response", "answer", "assistant")
-_CONVERSATION = ("conversation_id", "session_id", "chat_id", "thread_id", "dialogue_id", "transcript_id")
-_TURN = ("turn", "turn_number", "turn_index", "turn_id", "message_index", "order")
-_SYSTEM = ("system", "system_prompt")
-_DETAILS = {
-    "assistant": ("assistant", "model", "model_name"),
-    "cluster": ("cluster", "topic", "topic_id", "problem_id", "question_id"),
-    "question": ("question", "problem"),
-    "reference": ("reference", "reference_answer", "ground_truth", "solution", "expected"),
-}
-_LABEL_GROUPS = ("metadata", "ratings", "scores", "labels")
+from knowsim._records.transcripts.messages import (
+    CONTENT,
+    ROLE,
+    continued,
+    dialect_of,
+    logged_messages,
+    read_message,
+    read_messages,
+    spoken,
+    text_of,
+    tools_called,
+)
+from knowsim._records.transcripts.transcript import Transcript
+from knowsim._util.errors import InputError
+from knowsim._util.files import Row, parse_json
+from knowsim._util.files.reading import Ambiguous, Reading, header_of
+from knowsim._util.files.rows import ANNOTATOR, unpacked
 
-# A conversation's rows, each with the messages that it holds.
-Turns = list[tuple[Row, list[Message]]]
-
-
-def unwrapped(rows: list[Row]) -> list[Row]:
-    """The records inside a file shaped like `{"data": [conversation, ...]}`."""
-    name = rows[0].find(("data", "transcripts", "records", "conversations"))
-    inner = rows[0][name] if name and len(rows) == 1 else None
-    if not inner or not isinstance(inner, list):
-        return rows
-    records = [nested(item, f"{rows[0].where}, {name} {number}") for number, item in enumerate(inner, 1)]
-    return records if records[0].find((*MESSAGES, *PROMPT)) and not records[0].find(ROLE) else rows
+ReadRow = Callable[[Row], list[Message]]
+_JOIN = " To join rows into one conversation, give them a 'conversation_id' and a 'turn'."
+_log = logging.getLogger("knowsim")
 
 
-def from_message_lists(rows: list[Row]) -> list[Transcript]:
-    ids = _ids(rows)
-    return [
-        _transcript(name, [(row, _message_list(row))], "chat", [MESSAGES, ("id", *_CONVERSATION)])
-        for name, row in zip(ids, rows, strict=True)
-    ]
+def from_message_lists(rows: list[Row], reading: Reading) -> list[Transcript]:
+    header, names = header_of(rows), reading.names("messages", MESSAGES)
+    lists = [name for name in names if any(lists_messages(row.value(name)) for row in rows[:50])]
+    if lists[1:] and any(
+        row.value(lists[1]) and row.value(lists[0]) not in (None, row[lists[1]]) for row in rows
+    ):
+        raise reading.either("messages", *lists[:2])
+    names = tuple(lists) or names
+    reply = response_column(rows, reading, beside_messages=True)
+    reading.note(header, messages=names)
+    dialects = (dialect_of(unpacked(row.value(names)), row.where) for row in rows[:50])
+    reading.format = reading.format or next((one for one in dialects if one != "openai"), "openai")
+    used = [names]
 
-
-def from_message_rows(rows: list[Row]) -> list[Transcript]:
-    names = (*_CONVERSATION, "conversation", "id")
-    turns = [(row, [read_message(row)]) for row in rows]
-    if rows[0].find(names) is None:
-        # A bare JSON list of messages is one conversation; in a table, the id was more likely forgotten.
-        if not rows[0].where.endswith(", record 1"):
-            raise InputError(
-                f"{rows[0].where}: add a 'conversation_id' to say which messages belong together."
-            )
-        return [_transcript("1", turns, "messages", [ROLE, CONTENT, _TURN])]
-    return _grouped(turns, names, "messages", [ROLE, CONTENT])
-
-
-def from_pairs(rows: list[Row]) -> list[Transcript]:
-    turns = [(row, _pair(row)) for row in rows]
-    used = [PROMPT, RESPONSE, ("input",)]
-    if rows[0].find(_CONVERSATION) and rows[0].find(_TURN):
-        return _grouped(turns, _CONVERSATION, "pairs", used)
-    ids = _ids(rows, " To join rows into one conversation, give them a 'conversation_id' and a 'turn'.")
-    return [
-        _transcript(name, [turn], "pairs", [*used, ("id", *_CONVERSATION)])
-        for name, turn in zip(ids, turns, strict=True)
-    ]
-
-
-def _message_list(row: Row) -> list[Message]:
-    value = row.value(MESSAGES)
-    if isinstance(value, str) and value.strip():
-        value = parse_json(value, f"{row.where}, {row.find(MESSAGES)!r}")
-    if not isinstance(value, list):
-        raise InputError(f"{row.where}: expected a list of messages under 'messages'.")
-    return [read_message(nested(item, f"{row.where}, message {n}")) for n, item in enumerate(value, 1)]
-
-
-def _pair(row: Row) -> list[Message]:
-    prompt = row.text(PROMPT, required=True)
-    if row.find(PROMPT) != row.find("input") and row.text("input"):
-        prompt += f"\n\n{row.text('input')}"
-    return [Message(role="user", content=prompt), Message(role="assistant", content=row.text(RESPONSE))]
-
-
-def _ids(rows: list[Row], hint: str = "") -> list[str]:
-    """Labels are matched by id, so a repeated one is refused rather than renamed."""
-    places: dict[str, str] = {}
-    for number, row in enumerate(rows, 1):
-        name = row.text(("id", *_CONVERSATION)) or str(number)
-        if name in places:
-            raise InputError(f"{row.where}: the id {name!r} was already used at {places[name]}.{hint}")
-        places[name] = row.where.rpartition(", ")[2]
-    return list(places)
-
-
-def _grouped(
-    turns: Turns, names: tuple[str, ...], source: str, used: list[tuple[str, ...]]
-) -> list[Transcript]:
-    groups: dict[str, Turns] = defaultdict(list)
-    for row, messages in turns:
-        groups[row.text(names, required=True)].append((row, messages))
-    transcripts = [
-        _transcript(name, _in_order(group), source, [*used, names, _TURN]) for name, group in groups.items()
-    ]
-    # A column that changes within one conversation describes messages, even where it happens not to change.
-    varying = {name for transcript in transcripts for name in transcript.extra.get("by_row", ())}
-    return [_without_labels(transcript, varying) for transcript in transcripts]
-
-
-def _without_labels(transcript: Transcript, names: set[str]) -> Transcript:
-    moved = {name: [value] for name, value in transcript.labels.items() if name in names}
-    if not moved:
-        return transcript
-    labels = {name: value for name, value in transcript.labels.items() if name not in names}
-    by_row = transcript.extra.get("by_row", {}) | moved
-    return replace(transcript, labels=labels, extra=transcript.extra | {"by_row": by_row})
-
-
-def _in_order(turns: Turns) -> Turns:
-    if not any(row.text(_TURN) for row, _ in turns):
-        return turns
-    # A user's message and its reply may share a turn number.
-    ranks = {"system": 0, "user": 1}
-    keyed = {}
-    for row, messages in turns:
-        if (turn := row.number(_TURN)) is None:
-            raise InputError(f"{row.where}: the turn number is missing.")
-        role = messages[0]["role"]
-        if (key := (turn, ranks.get(role, 2), role != "tool")) in keyed:
-            raise InputError(f"{row.where}: turn {turn:g} is given twice for the {role} in one conversation.")
-        keyed[key] = (row, messages)
-    return [keyed[key] for key in sorted(keyed)]
-
-
-def _transcript(name: str, turns: Turns, source: str, used: Iterable[tuple[str, ...]]) -> Transcript:
-    messages = [message for _, held in turns for message in held]
-    if not any(message["role"] == "assistant" and message["content"].strip() for message in messages):
-        raise InputError(
-            f"{turns[0][0].where}: conversation {name!r} has no reply from the assistant to judge."
-        )
-    rows = [_remaining(row, used) for row, _ in turns]
-    if (system := _shared(rows, _SYSTEM)) and messages[0]["role"] != "system":
-        messages.insert(0, Message(role="system", content=system))
-    details = {field: _shared(rows, names) for field, names in _DETAILS.items()}
-    rows = [_remaining(row, [_SYSTEM, *_DETAILS.values()]) for row in rows]
-    extra: dict[str, Any] = {
-        normal_name(k): v for row in rows for k, v in row.items() if isinstance(v, dict | list)
-    }
-    per_row = [labels_of(row, [key for key in row if normal_name(key) not in extra]) for row in rows]
-    labels: Labels = {}
-    for key in column_names(per_row):
-        values = [one[key] for one in per_row if key in one]
-        if len(set(values)) == 1:
-            labels[key] = values[0]
-        else:
-            extra["by_row"] = {**extra.get("by_row", {}), key: values}
-    return Transcript(name, messages, source=source, labels=labels, extra=extra, **details)
-
-
-def _remaining(row: Row, used: Iterable[tuple[str, ...]]) -> Row:
-    """The row's other fields, with those under `labels`, `metadata` and the like brought to the top."""
-    taken = {row.find(names) for names in used}
-    groups = [name for group in _LABEL_GROUPS if (name := row.find(group)) and isinstance(row[name], dict)]
-    own = {key: value for key, value in row.items() if key not in taken and key not in groups}
-    fields = {normal_name(key): value for key, value in own.items()}
-    for group in groups:
-        for key, value in row[group].items():
-            fields[normal_name(key if normal_name(key) not in fields else f"{group} {key}")] = value
-    return Row(fields, row.where)
-
-
-def _shared(rows: list[Row], names: tuple[str, ...]) -> str:
-    """A detail of the whole conversation, which may be written on any of its rows."""
-    shared = ""
-    for row in rows:
+    def read(row: Row) -> list[Message]:
         value = row.value(names)
-        text = "; ".join(map(str, value)) if isinstance(value, list) else row.text(names)
-        if shared and text and text != shared:
-            raise InputError(
-                f"{row.where}: {row.find(names)!r} changes from {shared[:40]!r} to {text[:40]!r} "
-                "within one conversation."
+        if isinstance(value, str) and value.strip() and isinstance(value := unpacked(value), str):
+            value = parse_json(value, f"{row.where}, {row.find(names)!r}")
+        messages = read_messages(value, row.where)
+        if not (reply and row.value(reply)):
+            return messages
+        last = side_of(row, reply, "assistant")
+        if messages and messages[-1]["role"] == "assistant" and "tool call: " not in messages[-1]["content"]:
+            asked = reading.names("prompt", PROMPT)
+            if not reading.named.keys() & {"response", "prompt"}:
+                if not reading.named:
+                    _check_not_history(row, messages, asked, last)
+                return messages
+            # The list is what came before a further exchange, or else it ends in a reply to be replaced.
+            messages = (
+                [*messages, *side_of(row, asked, "user")] if "prompt" in reading.named else messages[:-1]
             )
-        shared = shared or text
-    return shared
+        if reply not in used:
+            used.append(reply)
+            reading.note(header, response=reply)
+        return continued(messages, last)
+
+    return _separate(rows, read, Assembly(reading, "chat", used))
+
+
+def _check_not_history(
+    row: Row, messages: list[Message], asked: tuple[str, ...], last: list[Message]
+) -> None:
+    said = "\n".join(one["content"] for one in messages)
+    prompt = row.value(asked)
+    if isinstance(prompt, str) and prompt.strip() not in said and last[-1]["content"].strip() not in said:
+        raise Ambiguous(
+            f"{row.where}: holds a list of messages and also another exchange. To judge the list alone, give "
+            f"--columns messages={row.find(MESSAGES)}. To add the exchange, name its prompt and response too."
+        )
+
+
+def from_message_rows(rows: list[Row], reading: Reading) -> list[Transcript]:
+    header = header_of(rows)
+    role, content = reading.names("role", ROLE), reading.names("content", CONTENT)
+    names = reading.names("conversation", (*CONVERSATION, "conversation", "id"))
+    reading.note(header, role=role, content=content)
+    how = Assembly(reading, "messages", [role, content])
+    if header.find(names) is not None and not _ids_are_of_messages(rows, header.find(names)):
+        return _grouped(rows, lambda row: read_message(row, role, content), names, how)
+    # A bare JSON list of messages is one conversation; in a table, the id was more likely forgotten.
+    if not rows[0].where.endswith(", record 1"):
+        raise InputError(f"{rows[0].where}: add a 'conversation_id' to say which messages belong together.")
+    how.used.append(TURN)
+    turns = [(row, read_message(row, role, content)) for row in rows]
+    return [how.transcript("1", assembly.in_order(turns, (), reading.names("time", TIME)))]
+
+
+def _ids_are_of_messages(rows: list[Row], column: str | None) -> bool:
+    ids = [str(row.value("id")) for row in rows if row.value("id")]
+    return column == rows[0].find("id") and len(rows) > 1 and len(set(ids)) == len(ids)
+
+
+def from_pairs(rows: list[Row], reading: Reading) -> list[Transcript]:
+    header = header_of(rows)
+    prompt, response = prompt_column(rows, reading), response_column(rows, reading)
+    history, more = reading.names("history", HISTORY), reading.names("input", ("input",))
+    history = history if any(lists_messages(row.value(history), empty=False) for row in rows) else ()
+    if "history" in reading.named and not history:
+        raise InputError(f"{reading.file}: {reading.named['history']!r} holds no list of earlier messages.")
+    if header.find(prompt) == header.find(more) or header.find(prompt) != header.find(PROMPT):
+        more = reading.names("input", ())
+    reading.note(header, history=history, prompt=prompt, input=more, response=response)
+
+    def read(row: Row) -> list[Message]:
+        asked = side_of(row, prompt, "user")
+        if row.find(prompt) != row.find(more) and row.text(more):
+            asked[-1]["content"] += f"\n\n{row.text(more)}"
+        said = [*continued(_history(row, history), asked), *tools_called(row)]
+        replies = side_of(row, response, "assistant")
+        if not any(one["role"] == "assistant" and one["content"].strip() for one in replies):
+            raise InputError(f"{row.where}: this exchange has no reply from the assistant to judge.")
+        # An agent may return the whole conversation, and not only its reply.
+        return continued(said, replies) if len(replies) > 1 else [*said, *replies]
+
+    how = Assembly(reading, "pairs", [prompt, response, more, history])
+    names = reading.names("conversation", CONVERSATION)
+    sessions = [name for row in rows if (name := row.text(names))]
+    repeats = len(set(sessions)) < len(sessions) and not header.find(ANNOTATOR)
+    timed = repeats and header.find(reading.names("time", TIME)) and not header.find("id")
+    if "conversation" in reading.named or timed or (sessions and header.find(reading.names("turn", TURN))):
+        return _grouped(rows, lambda row: _even_unanswered(row, read, prompt, response), names, how)
+    if repeats and header.find("id"):
+        _log.warning(
+            "%s: each row is judged alone. To join a conversation's rows, give --columns conversation=%s.",
+            reading.file,
+            header.find(names),
+        )
+    return _separate(rows, read, how, _JOIN)
+
+
+def _even_unanswered(
+    row: Row, read: ReadRow, prompt: tuple[str, ...], response: tuple[str, ...]
+) -> list[Message]:
+    """Within a longer conversation, an empty reply is part of what happened."""
+    if str(row.value(response) or "").strip() or row.value(response) == 0:
+        return read(row)
+    return [*side_of(row, prompt, "user"), Message(role="assistant", content="")]
+
+
+def side_of(row: Row, names: tuple[str, ...], role: str) -> list[Message]:
+    """One side of an exchange: text, or the request or response as it was logged."""
+    value = row.value(names)
+    if messages := logged_messages(value, f"{row.where}, {row.find(names)!r}"):
+        return messages
+    if isinstance(value, list) and len(value) == 1 and isinstance(value[0], str):
+        return [spoken(role, value[0].strip())]
+    if isinstance(value, list) and value and all(isinstance(one, dict) for one in value):
+        return read_message(Row({"role": role, "content": value}, row.where))
+    if isinstance(value, dict) and len(value) == 1:  # A chain's input or output, such as {"question": ...}.
+        inner = Row(value, row.where)
+        if known := inner.find((*(PROMPT if role == "user" else RESPONSE), *CONTENT, "result")):
+            return side_of(inner, (known,), role)
+    return [spoken(role, row.text(names, required=role == "user"))]
+
+
+def _history(row: Row, names: tuple[str, ...]) -> list[Message]:
+    """Earlier turns, as messages or as Alpaca's [prompt, response] pairs."""
+    value = unpacked(row.value(names)) or []
+    if messages := logged_messages(value, f"{row.where}, history"):
+        return messages
+    messages = []
+    for pair in value if isinstance(value, list) else [None]:
+        if isinstance(pair, dict) and (one := Row(pair, row.where)).find(PROMPT) and one.find(RESPONSE):
+            pair = [one[PROMPT], one[RESPONSE]]
+        if not isinstance(pair, list | tuple) or len(pair) != 2:
+            raise InputError(f"{row.where}: {row.find(names)!r} should list [prompt, response] pairs.")
+        messages += [
+            spoken("user", text_of(pair[0], row.where)),
+            spoken("assistant", text_of(pair[1], row.where)),
+        ]
+    return messages
+
+
+def _separate(rows: list[Row], read: ReadRow, how: Assembly, hint: str = "") -> list[Transcript]:
+    header, names = header_of(rows), how.reading.names("id", ("id", *CONVERSATION))
+    how.reading.note(header, id=names)
+    how.used.append(names)
+
+    def one(numbered: tuple[int, Row]) -> tuple[Row, Transcript]:
+        number, row = numbered
+        return row, how.transcript(row.text(names) or str(row.place or number), [(row, read(row))])
+
+    found = how.reading.each(enumerate(rows, 1), one)
+    return assembly.one_each(found, header.find(names) is not None, hint)
+
+
+def _grouped(rows: list[Row], read: ReadRow, names: tuple[str, ...], how: Assembly) -> list[Transcript]:
+    reading, header = how.reading, header_of(rows)
+    if reading.skipped:
+        raise reading.skipped[0]  # There is no telling which conversation a damaged row was part of.
+    turn, time = reading.names("turn", () if "time" in reading.named else TURN), reading.names("time", TIME)
+    reading.note(header, conversation=names, turn=turn, time=() if header.find(turn) else time)
+    how.used.extend([names, turn])
+    groups: dict[str, list[Row]] = defaultdict(list)
+    for row in rows:
+        groups[row.text(names, required=True)].append(row)
+
+    def one(name: str) -> Transcript:
+        return how.transcript(name, assembly.in_order([(row, read(row)) for row in groups[name]], turn, time))
+
+    return assembly.without_varying_labels(reading.each(groups, one))

@@ -8,12 +8,12 @@ from knowsim._records.transcripts.transcript import (
     Transcript,
     exchanges,
     labels_of,
-    nested,
     ratings_of,
     texts_of,
 )
 from knowsim._util.errors import InputError
 from knowsim._util.files import Row
+from knowsim._util.files.rows import nested
 from knowsim._util.hashing import digest
 
 _MRBENCH_SPEAKER = re.compile(r"^ *(Tutor|Student):", re.MULTILINE | re.IGNORECASE)

@@ -61,14 +61,8 @@ def ratings_of(row: Row, names: Iterable[str], lowest: int, highest: int) -> Lab
     return ratings
 
 
-def texts_of(row: Row, *names: str) -> dict[str, Any]:
+def texts_of(row: Row, *names: str) -> dict[str, str]:
     return {normal_name(name): row.text(name) for name in names}
-
-
-def nested(value: Any, where: str) -> Row:
-    if not isinstance(value, dict):
-        raise InputError(f"{where}: expected an object with named fields, found {str(value)[:40]!r}.")
-    return Row(value, where)
 
 
 def exchanges(queries: Any, replies: Any, where: str) -> list[Message]:

@@ -10,11 +10,13 @@ from pathlib import Path
 
 from knowsim._records.transcripts import Transcript, halie, read_transcripts
 from knowsim._suites.iqa.question import Question
-from knowsim._suites.iqa.records import ANSWER, QUESTION, questions_of
+from knowsim._suites.iqa.records import ANSWER, FORMATS, QUESTION, ROLES, questions_of
 from knowsim._util.errors import InputError
 from knowsim._util.files import GridRow, Row, read_table
 from knowsim._util.files.documents import without_fence
-from knowsim._util.files.rows import name_key
+from knowsim._util.files.keys import CHOICE_KEYS
+from knowsim._util.files.reading import Columns, Reading, reading_of
+from knowsim._util.files.rows import name_key, objects_in
 from knowsim._util.files.sheets import Sheet, cell_at, check_width, text_sheet, usual_width, workbook_sheets
 from knowsim._util.files.text import ZIP_START, decode, read_bytes
 
@@ -30,16 +32,24 @@ class Source:
 
     questions: dict[str, Question] = field(default_factory=dict)
     sessions: list[Transcript] = field(default_factory=list)
+    readings: list[Reading] = field(default_factory=list)
 
 
-def read_source(paths: Sequence[str | os.PathLike[str]]) -> Source:
+def read_source(
+    paths: Sequence[str | os.PathLike[str]], format: str | None = None, columns: Columns = None
+) -> Source:
     """With no path, the built-in questions."""
     if not paths:
+        if format or columns:
+            raise InputError("--format and --columns describe a file of questions, and none is given.")
         with as_file(files(__package__) / "builtin.yaml") as builtin:
-            return read_source([builtin])
+            return Source(read_source([builtin]).questions)
     source, count = Source(), 0
     for file in (file for path in paths for file in _files_in(Path(path).expanduser())):
-        questions, sessions = _read_file(file)
+        with reading_of(file, format, FORMATS, columns, ROLES) as reading:
+            questions, sessions = _read_file(file, reading)
+            reading.read = len(questions)
+        source.readings.append(reading)
         if sessions and source.sessions:
             raise InputError(f"{file}: HALIE's files are given twice. Name their folder, or one of the two.")
         source.sessions += sessions
@@ -53,7 +63,11 @@ def read_source(paths: Sequence[str | os.PathLike[str]]) -> Source:
 def session_questions(session: Transcript) -> list[Question]:
     where = f"HALIE session {session.id}, question"
     rows = [Row(one, f"{where} {one['question_id']}") for one in session.extra["questions"]]
-    return questions_of(rows)
+    reading = Reading(where)
+    questions = questions_of(rows, reading)
+    if reading.skipped:
+        raise reading.skipped[0]  # A session is replayed whole.
+    return questions
 
 
 def _files_in(path: Path) -> list[Path]:
@@ -68,29 +82,31 @@ def _files_in(path: Path) -> list[Path]:
     raise InputError(f"{path}: this folder holds no file of questions.")
 
 
-def _read_file(path: Path) -> tuple[list[Question], list[Transcript]]:
+def _read_file(path: Path, reading: Reading) -> tuple[list[Question], list[Transcript]]:
     sheet = _first_sheet(path)
     top = [{name_key(cell[:40]) for cell in row.cells} for row in sheet.rows[:_TOP_ROWS]] if sheet else []
     if any("sessionid" in names and {"lmresponses", "helpfulness"} & names for names in top):
         sessions = read_transcripts(path)
         if sessions[0].source == "halie":
+            reading.format = "halie"
             return list({q.id: q for one in sessions for q in session_questions(one)}.values()), sessions
-    if sheet and _is_mmlu(sheet, top):
-        return questions_of(_mmlu_rows(sheet, path)), []
-    try:
-        rows = read_table(path, (QUESTION, ANSWER))
-    except InputError as error:
-        if sheet and not any(names & set(map(name_key, QUESTION)) for names in top):
-            raise InputError(
-                f"{error} Without a header, a row is a question, four options and a letter."
-            ) from None
-        raise
-    questions = questions_of(rows)
-    if all(not one.options and re.fullmatch("[A-Ea-e]", one.key[0][0][0]) for one in questions):
-        _log.warning(
-            "%s: every key is a letter, but no options were found. Name their columns A, B, C.", path
+    if reading.format == "halie":
+        raise InputError(f"{path}: this is not one of HALIE's two files.")
+    if sheet and not reading.named and reading.format in ("", "mmlu") and _is_mmlu(sheet, top):
+        reading.format = "mmlu"
+        return questions_of(_mmlu_rows(sheet, path, reading), reading), []
+    asks = reading.names("question", QUESTION)
+    headings = [asks, (*ANSWER, *CHOICE_KEYS), *reading.named.values()]
+    if sheet and not reading.named and not any(names & set(map(name_key, asks)) for names in top):
+        found = ", ".join(repr(cell[:40]) for cell in sheet.rows[0].cells[:20])
+        raise InputError(
+            f"{path}: no column named 'question'. Found: {found}. Name yours with --columns question=COLUMN. "
+            "Without a header, a row is a question, four options and a letter."
         )
-    return questions, []
+    rows = read_table(path, [asks] if sheet and not reading.named else [], headings, reading.skipped)
+    if len(rows) == 1 and not rows[0].find(asks):
+        rows = objects_in(rows[0], ("questions", "examples", "samples", "data")) or rows
+    return questions_of(rows, reading), []
 
 
 def _first_sheet(path: Path) -> Sheet | None:
@@ -110,28 +126,30 @@ def _filled(row: GridRow) -> list[int]:
 
 def _is_mmlu(sheet: Sheet, top: list[set[str]]) -> bool:
     """No header, and a wide row that ends in a one-character key. Faults are then named by row."""
-    asks, answers = set(map(name_key, QUESTION)), set(map(name_key, ANSWER))
+    asks, answers = set(map(name_key, QUESTION)), set(map(name_key, (*ANSWER, *CHOICE_KEYS)))
     if any(names & asks and (names & answers or {"a", "b"} <= names) for names in top):
         return False
     wide = (row for row in sheet.rows[:_TOP_ROWS] if len(_filled(row)) >= len(_MMLU_COLUMNS) - 1)
     return any(len(row.cells[_filled(row)[-1]].strip()) == 1 for row in wide)
 
 
-def _mmlu_rows(sheet: Sheet, path: Path) -> list[Row]:
+def _mmlu_rows(sheet: Sheet, path: Path, reading: Reading) -> list[Row]:
     body = list(sheet.rows)
     while len(_filled(body[0])) <= 2:
         _log.warning("%s, row %d: left out, as it holds a title.", sheet.where, body.pop(0).number)
     first = min(_filled(row)[0] for row in body)
-    end, rows = first + len(_MMLU_COLUMNS), []
-    subject = re.sub(r"_(dev|val|test)$", "", path.stem)
-    for row in body:
+    end, subject = first + len(_MMLU_COLUMNS), re.sub(r"_(dev|val|test)$", "", path.stem)
+
+    def named(row: GridRow) -> Row:
         check_width(sheet, row, end if sheet.delimited else 0, end)
         cells = {name: cell_at(row, index) for index, name in enumerate(_MMLU_COLUMNS, first)}
-        rows.append(Row(cells | {"category": subject}, f"{sheet.where}, row {row.number}"))
+        found = Row(cells | {"category": subject}, f"{sheet.where}, row {row.number}")
         for name in _MMLU_COLUMNS:
-            rows[-1].text(name, required=True)
+            found.text(name, required=True)
         if cells["answer"].strip().upper() not in _MMLU_COLUMNS[1:-1]:
             raise InputError(
-                f"{rows[-1].where}: the answer key {cells['answer'][:60]!r} is not one of the options A to D."
+                f"{found.where}: the answer key {cells['answer'][:60]!r} is not one of the options A to D."
             )
-    return rows
+        return found
+
+    return reading.each(body, named)

@@ -1,139 +1,174 @@
-"""From one record of a file to a question."""
+"""From the records of a file to questions."""
 
-import ast
-import json
+import logging
 import re
-from functools import lru_cache
 from string import ascii_uppercase
-from typing import Any
 
-from knowsim._records.transcripts.transcript import nested
-from knowsim._suites.iqa.question import Question
+from knowsim._records.transcripts.messages import logged_messages
+from knowsim._suites.iqa.matching import last_boxed
+from knowsim._suites.iqa.question import Matching, Question
 from knowsim._util.errors import InputError
 from knowsim._util.files import Row
-from knowsim._util.files.rows import as_text, name_key
+from knowsim._util.files.keys import KEY_ROLES, Choices, choices_of, flattened, refuse_bare_letters, texts_in
+from knowsim._util.files.reading import Reading, header_of
+from knowsim._util.files.rows import inside, name_key, objects_in, unpacked
 
-QUESTION = ("question", "question_text", "prompt")
-ANSWER = ("answer", "answers", "correct_answer", "answer_key", "key", "annotations")
-_OPTIONS = ("options", "choices")
+FORMATS = ("table", "mmlu", "hotpotqa", "ambigqa", "gsm8k", "math", "halie")
+ROLES = ("question", "options", "answer", *KEY_ROLES, "category", "id")
+QUESTION = ("question", "question_text", "prompt", "problem", "question_stem", "input", "query")
+_SURE_KEYS = (
+    "correct_answer",
+    "answer_key",
+    "gold_answer",
+    "ground_truth",
+    "expected_output",
+    "expected_answer",
+    "target",
+)
+ANSWER = (
+    "answer",
+    "answers",
+    *_SURE_KEYS[:2],
+    "key",
+    "annotations",
+    *_SURE_KEYS[2:],
+    "final_answer",
+    "best_answer",
+    "reference_answer",
+    "reference",
+    "ideal",
+    "gold",
+    "solution",
+)
 _CATEGORY = ("category", "subject", "question_category", "type")
-_LETTER = re.compile(r"\(?([A-Za-z])[.)]?")
-_QUOTED_LIST = re.compile(r"""\[\s*(["'].*["']\s*,?)?\s*\]""", re.DOTALL)
+_FINAL_LINE = re.compile(r"(?:^|\s)#### *([^\n]{1,40})\Z")
 MAX_CHARACTERS = 20_000
+_log = logging.getLogger("knowsim")
 
 
-def questions_of(rows: list[Row]) -> list[Question]:
-    read = [(row, _options(row)) for row in rows]
-    # A key such as "A" may also be an option's text, so the whole file shows which is meant.
-    lettered = all(_LETTER.fullmatch(str(row.value(ANSWER)).strip()) for row, options in read if options)
-    return [_question(row, options, lettered) for row, options in read]
+def questions_of(rows: list[Row], reading: Reading) -> list[Question]:
+    rows = [flattened(row) for row in rows]
+    header, asks = header_of(rows), reading.names("question", QUESTION)
+    reading.note(header, question=asks)
+    choices = choices_of(rows, reading, ANSWER)
+    for role, names in (("question", asks), ("answer", choices.key)):
+        if not header.find(names):
+            raise InputError(
+                f"{reading.file}: no column named {role!r}. Found: {', '.join(map(repr, list(header)[:20]))}. "
+                f"Name yours with --columns {role}=COLUMN."
+            )
+    _refuse_second_key(rows, choices, reading)
+    reading.format = reading.format or _format_of(rows, header, choices.key)
+    questions = reading.each(rows, lambda row: _question(row, choices, reading))
+    if not any(one.options for one in questions) and refuse_bare_letters(
+        [one.key[0][0][0] for one in questions], [one.text for one in questions], reading
+    ):
+        _log.warning(
+            "%s: every key is a letter, but no options were found. Name their columns A, B, C.", reading.file
+        )
+    return questions
 
 
-def _question(row: Row, options: list[str], lettered: bool) -> Question:
-    text = row.text(QUESTION, required=True)
+def _format_of(rows: list[Row], header: Row, key: tuple[str, ...]) -> str:
+    keys, column = [str(row.value(key)).strip() for row in rows], name_key(header.find(key) or "")
+    signs = {
+        "ambigqa": column == "annotations",
+        "hotpotqa": _is_hotpot(header),
+        "gsm8k": any(map(_FINAL_LINE.search, keys)),
+        "math": any("\\boxed" in one for one in keys),
+    }
+    return next((name for name, sign in signs.items() if sign), "table")
+
+
+def _is_hotpot(row: Row) -> bool:
+    return "supporting_facts" in row or ("level" in row and "type" in row and "_id" in list(row))
+
+
+def _refuse_second_key(rows: list[Row], choices: Choices, reading: Reading) -> None:
+    """Beside 'correct_answer', a column called 'answer' may be what a model or a pupil said."""
+    header = header_of(rows)
+    column = header.find(choices.key) or ""
+    if reading.named.keys() & {"answer", *KEY_ROLES}:
+        return
+    for other in filter(None, map(header.find, reading.names("answer", _SURE_KEYS))):
+        if other == column:
+            continue
+        if mine := choices.places(rows):
+            theirs = Choices((other,), choices.listed, choices.columns).places(rows)
+            differs = any(mine.get(number, place) != place for number, place in theirs.items())
+        else:
+            pairs = ([str(row.value(name) or "").casefold() for name in (column, other)] for row in rows)
+            differs = any(first not in second and second not in first for first, second in pairs)
+        if differs:
+            raise reading.either("answer", column, other)
+
+
+def _question(row: Row, choices: Choices, reading: Reading) -> Question:
+    text, options = _text(row, reading.names("question", QUESTION)), choices.options(row)
     if len(text) + sum(map(len, options)) > MAX_CHARACTERS:
         raise InputError(f"{row.where}: the question is over the limit of {MAX_CHARACTERS:,} characters.")
-    about: dict[str, Any] = {"category": row.text(_CATEGORY), "source_id": row.text(("id", "question_id"))}
+    matching: Matching
     if options:
-        return Question(text, "choice", [[[_letter(row, options, lettered)]]], options, **about)
-    if name_key(row.find(ANSWER) or "") == "annotations":
-        annotations = _objects(row, "annotations")
-        return Question(text, "ambigqa", [_readings(one) for one in annotations], **about)
-    is_hotpot = "supporting_facts" in row or ("level" in row and "type" in row and "_id" in list(row))
-    return Question(text, "hotpotqa" if is_hotpot else "exact", [[_spellings(row)]], **about)
+        matching, key = "choice", [[[ascii_uppercase[choices.place(row, options)]]]]
+    elif reading.format == "ambigqa":
+        matching, key = "ambigqa", [_readings(one) for one in _objects(row, choices.key)]
+    else:
+        matching = "hotpotqa" if reading.format == "hotpotqa" else "exact"
+        key = [[_final_answer(row, choices.key, reading.format) or _spellings(row, choices.key)]]
+    category, name = (
+        row.text(reading.names("category", _CATEGORY)),
+        row.text(reading.names("id", ("id", "question_id"))),
+    )
+    return Question(text, matching, key, options, category, name)
 
 
-def _texts(value: Any, where: str) -> list[str]:
-    """A list, which a table's cell writes as ["a", "b"] or as a | b."""
-    if isinstance(value, str) and _QUOTED_LIST.fullmatch(value.strip()):
-        value = _written_list(value.strip(), where)
-    values = value if isinstance(value, list) else [value]
-    if any(isinstance(one, dict | list) for one in values):
-        raise InputError(f"{where}: expected text or a list of texts, found {str(value)[:40]!r}.")
-    if isinstance(value, str):
-        values = value.split("|")
-    return ["" if one is None or one != one else as_text(one).strip() for one in values]
+def _text(row: Row, names: tuple[str, ...]) -> str:
+    """Inspect and OpenAI's evals may give the question as a message."""
+    if not (messages := logged_messages(row.value(names), row.where)):
+        return row.text(names, required=True)
+    if [one["role"] for one in messages if one["role"] != "system"] != ["user"]:
+        raise InputError(f"{row.where}: the question should be one message from the user.")
+    return "\n\n".join(one["content"] for one in messages)
 
 
-def _written_list(text: str, where: str) -> Any:
-    # Python would join ['a' 'b'], as NumPy prints it, into one text.
-    for read in (json.loads, lambda text: ast.literal_eval(re.sub(r"""(?<=['"])\s+(?=['"])""", ",", text))):
-        try:
-            return read(text)
-        except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
-            continue
-    raise InputError(f'{where}: {text[:40]!r} should be a list such as ["first", "second"].')
+def _final_answer(row: Row, key: tuple[str, ...], format: str) -> list[str]:
+    """The end of a worked solution: GSM8K's follows ####, and MATH's is in a box."""
+    if not isinstance(worked := row.value(key), str):
+        return []
+    if format == "gsm8k" and (found := _FINAL_LINE.search(worked.strip())):
+        return [found[1].strip()]
+    if format == "math" and (boxed := last_boxed(worked)):
+        return [boxed]
+    is_worked = format in ("gsm8k", "math") or name_key(row.find(key) or "") == "solution"
+    if is_worked and len(worked.split()) > 8:
+        raise InputError(
+            f"{row.where}: the worked solution has no final answer, after #### or in \\boxed{{}}."
+        )
+    return []
 
 
-def _spellings(row: Row) -> list[str]:
-    if spellings := list(filter(None, _texts(row.value(ANSWER), row.where))):
+def _spellings(row: Row, key: tuple[str, ...] = ANSWER) -> list[str]:
+    value = row.value(key)
+    # SQuAD lists its spellings under 'text', and TriviaQA has a 'value' with 'aliases'.
+    held = inside(row, key)
+    parts = [held[name] for name in ("text", "value", "aliases") if name in held] or [value]
+    if (
+        isinstance(listed := unpacked(value), list)
+        and listed
+        and all(isinstance(one, dict) for one in listed)
+    ):
+        parts = [one.get("text") for one in listed]
+    if spellings := [text for part in parts for text in texts_in(part, row.where) if text]:
         return spellings
     raise InputError(f"{row.where}: the answer is missing or empty.")
 
 
-def _options(row: Row) -> list[str]:
-    listed = row.value(_OPTIONS)
-    if isinstance(listed, dict):
-        by_letter = Row(listed, row.where)
-        options = [by_letter.text(letter, required=True) for letter in ascii_uppercase[: len(listed)]]
-    elif listed is not None:
-        options = _texts(listed, row.where)
-    else:
-        options = [
-            row.text(column) if column else ""
-            for column in _option_columns(tuple(row), row.where.rpartition(",")[0])
-        ]
-    while options and not options[-1]:
-        options.pop()
-    if "" in options[: len(ascii_uppercase)]:
-        raise InputError(f"{row.where}: option {ascii_uppercase[options.index('')]} is missing or empty.")
-    if options and not 2 <= len(options) <= len(ascii_uppercase):
-        raise InputError(f"{row.where}: a question has 2 to 26 options, or none, not {len(options)}.")
-    return options
-
-
-@lru_cache(maxsize=64)
-def _option_columns(names: tuple[str, ...], where: str) -> list[str | None]:
-    """The column of each letter. A lone `x` or `n` is no option."""
-    header = Row(dict.fromkeys(names), where)
-    columns = [
-        header.find(
-            (letter, *(f"{word}_{mark}" for word in ("option", "choice") for mark in (letter, place)))
-        )
-        for place, letter in enumerate(ascii_uppercase, 1)
-    ]
-    return columns if any(columns[:2]) else []
-
-
-def _letter(row: Row, options: list[str], lettered: bool) -> str:
-    key, letters = row.text(ANSWER, required=True), ascii_uppercase[: len(options)]
-    # MMLU as Hugging Face exports it counts its options from 0.
-    if type(row.value(ANSWER)) is int and "subject" in row and "choices" in row:
-        found = list(letters[int(key) :][:1]) if int(key) >= 0 else []
-    else:
-        by_letter = [m[1].upper()] if (m := _LETTER.fullmatch(key)) and m[1].upper() in letters else []
-        pairs = list(zip(letters, options, strict=True))
-        by_text = [one for one, text in pairs if text == key]
-        by_text = by_text or [one for one, text in pairs if text.casefold() == key.casefold()]
-        if type(row.value(ANSWER)) is int and by_text and 0 <= int(key) <= len(options):
-            raise InputError(
-                f"{row.where}: the answer key {key} could be a text or a position. Give its letter."
-            )
-        found = by_letter or by_text if lettered else by_text or by_letter
-    if len(found) != 1:
-        fault = "is the text of several options" if found else "is not one of the options"
+def _objects(row: Row, names: tuple[str, ...]) -> list[Row]:
+    if not (found := objects_in(row, names)):
         raise InputError(
-            f"{row.where}: the answer key {key[:60]!r} {fault}. "
-            f"Give a letter from A to {letters[-1]}, or one option's text."
+            f"{row.where}: {row.find(names) or names[0]!r} should be a list with at least one entry."
         )
-    return found[0]
-
-
-def _objects(row: Row, name: str) -> list[Row]:
-    values = row.value(name)
-    if not isinstance(values, list) or not values:
-        raise InputError(f"{row.where}: {name!r} should be a list with at least one entry.")
-    return [nested(one, f"{row.where}, {name} {number}") for number, one in enumerate(values, 1)]
+    return found
 
 
 def _readings(annotation: Row) -> list[list[str]]:
@@ -141,7 +176,7 @@ def _readings(annotation: Row) -> list[list[str]]:
     if name_key(kind) == "singleanswer":
         return [_spellings(annotation)]
     if name_key(kind) == "multipleqas":
-        return [_spellings(pair) for pair in _objects(annotation, "qaPairs")]
+        return [_spellings(pair) for pair in _objects(annotation, ("qaPairs",))]
     raise InputError(
         f"{annotation.where}: the type should be singleAnswer or multipleQAs, not {kind[:40]!r}."
     )

@@ -55,12 +55,12 @@ def parse_json(text: str, path: FilePath) -> Any:
     return values[0][1]
 
 
-def parse_json_values(text: str, path: FilePath) -> list[tuple[int, Any]]:
+def parse_json_values(text: str, path: FilePath, line: int = 1) -> list[tuple[int, Any]]:
     """Each JSON value in the text with its first line: one for JSON, many for JSON Lines."""
     decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
     visible = re.compile(r"\S")
     values: list[tuple[int, Any]] = []
-    line, counted, end = 1, 0, 0
+    lines_before, counted, end = line - 1, 0, 0
     while found := visible.search(text, end):
         start = found.start()
         line, counted = line + text.count("\n", counted, start), start
@@ -68,7 +68,7 @@ def parse_json_values(text: str, path: FilePath) -> list[tuple[int, Any]]:
         try:
             value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            place = f"{path}, line {error.lineno}, column {error.colno}"
+            place = f"{path}, line {lines_before + error.lineno}, column {error.colno}"
             raise InputError(f"{place}: not valid JSON: {_cause(error)}.") from None
         except _RepeatedKey as error:
             line += text.count("\n", start, _repeat_position(text, start))

@@ -8,7 +8,7 @@ from typing import Any
 
 from knowsim._util.errors import InputError
 from knowsim._util.files.documents import parse_document, parse_json_values, without_fence
-from knowsim._util.files.rows import Name, Row, aliases, name_key
+from knowsim._util.files.rows import Name, Row, aliases, name_key, nested
 from knowsim._util.files.sheets import (
     GridRow,
     Sheet,
@@ -33,27 +33,70 @@ def read_records(path: FilePath) -> list[Row]:
     return read_table(path)
 
 
-def read_table(path: FilePath, required: Sequence[Name] = (), optional: Sequence[Name] = ()) -> list[Row]:
-    """Records that have the required columns. A column given as a tuple answers to any of its names."""
-    data = read_bytes(path)
-    suffix = Path(path).suffix.lower()
-    if data.startswith(ZIP_START):
-        rows = _from_sheets(workbook_sheets(data, path), required, optional)
-    elif not (text := without_fence(decode(data, path))).strip():
-        raise InputError(f"{path}: the file is empty.")
-    elif suffix in (".yaml", ".yml"):
-        rows = _from_values([(1, parse_document(text, path))], path, required, optional)
-    elif suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(text):
-        rows = _from_values(parse_json_values(text, path), path, required, optional)
-    else:
-        rows = _from_sheets([text_sheet(text, path)], required, optional)
+def read_table(
+    path: FilePath,
+    required: Sequence[Name] = (),
+    optional: Sequence[Name] = (),
+    damaged: list[InputError] | None = None,
+) -> list[Row]:
+    """Records that have the required columns. A column given as a tuple answers to any of its names.
+
+    Given `damaged`, a broken record among sound ones is added to it, and does not stop the reading.
+    """
+    faults: list[InputError] = []
+    try:
+        rows = _read(path, required, optional, faults)
+    except InputError as error:
+        raise (faults[0] if faults else error) from None
+    if faults and (damaged is None or len(faults) > len(rows)):
+        raise faults[0]
     if not rows:
         raise InputError(f"{path}: holds no records.")
+    if damaged is not None:
+        damaged += faults
     return rows
 
 
+def _read(
+    path: FilePath, required: Sequence[Name], optional: Sequence[Name], faults: list[InputError]
+) -> list[Row]:
+    data = read_bytes(path)
+    suffix = Path(path).suffix.lower()
+    if data.startswith(ZIP_START):
+        return _from_sheets(workbook_sheets(data, path), required, optional, faults)
+    if not (text := without_fence(decode(data, path))).strip():
+        raise InputError(f"{path}: the file is empty.")
+    if suffix in (".yaml", ".yml"):
+        return _from_values([(1, parse_document(text, path))], path, required, optional, faults)
+    if suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(text):
+        return _from_values(_json_values(text, path), path, required, optional, faults)
+    return _from_sheets([text_sheet(text, path)], required, optional, faults)
+
+
+def _json_values(text: str, path: FilePath) -> list[tuple[int, Any]]:
+    """A line that is not JSON gives its error as its value."""
+    try:
+        return parse_json_values(text, path)
+    except InputError:
+        lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+        # Only in JSON Lines does a record's damage end with its line.
+        if lines[0][1].strip() in ("[", "{") or 2 * sum(line[0] == "{" for _, line in lines) <= len(lines):
+            raise
+    values = []
+    for number, line in lines:
+        try:
+            values += parse_json_values(line, path, number)
+        except InputError as error:
+            values.append((number, error))
+    return values
+
+
 def _from_values(
-    values: list[tuple[int, Any]], path: FilePath, required: Sequence[Name], optional: Sequence[Name]
+    values: list[tuple[int, Any]],
+    path: FilePath,
+    required: Sequence[Name],
+    optional: Sequence[Name],
+    faults: list[InputError],
 ) -> list[Row]:
     if len(values) == 1 and isinstance(values[0][1], list):
         placed = [(f"{path}, record {number}", value) for number, value in enumerate(values[0][1], 1)]
@@ -61,11 +104,22 @@ def _from_values(
         placed = [(f"{path}, line {line}", value) for line, value in values]
     rows = []
     for where, value in placed:
-        if not isinstance(value, dict):
-            raise InputError(f"{where}: expected an object with named fields, found {str(value)[:40]!r}.")
-        _require(value, required, where, "field")
-        rows.append(Row(value, where, _other_names(value, [*required, *optional])))
+        # Chat logs are also kept as one bare list of messages to a record.
+        if "messages" in optional and isinstance(value, list) and value and isinstance(value[0], dict):
+            value = {"messages": value}
+        try:
+            if isinstance(value, InputError):
+                raise value
+            _require(nested(value, where), required, where, "field")
+        except InputError as error:
+            faults.append(error)
+        else:
+            rows.append(Row(value, where, _other_names(value, [*required, *optional]), _place(rows, faults)))
     return rows
+
+
+def _place(rows: list[Row], faults: list[InputError]) -> int:
+    return len(rows) + len(faults) + 1
 
 
 def _missing(names: Iterable[str], wanted: Sequence[Name]) -> list[Name]:
@@ -90,7 +144,9 @@ def _other_names(names: Iterable[str], wanted: Sequence[Name]) -> dict[str, str]
     return known_as
 
 
-def _from_sheets(sheets: list[Sheet], required: Sequence[Name], optional: Sequence[Name]) -> list[Row]:
+def _from_sheets(
+    sheets: list[Sheet], required: Sequence[Name], optional: Sequence[Name], faults: list[InputError]
+) -> list[Row]:
     headed = [(sheet, _header(sheet, required, optional)) for sheet in sheets]
     fitting = [(sheet, header) for sheet, header in headed if not _missing(header.cells, required)]
     # A cover sheet has a title or notes in one column.
@@ -99,7 +155,7 @@ def _from_sheets(sheets: list[Sheet], required: Sequence[Name], optional: Sequen
     _require(header.cells, required, sheet.where, "column")
     if len(fitting) > 1:
         _log.warning("Only %s was read. Save other sheets as files of their own.", sheet.where)
-    return _under_header(sheet, header, [*required, *optional])
+    return _under_header(sheet, header, [*required, *optional], faults)
 
 
 def _filled(row: GridRow) -> int:
@@ -162,7 +218,9 @@ def _without_trimmings(body: list[GridRow], where: str) -> list[GridRow]:
     return kept
 
 
-def _under_header(sheet: Sheet, header: GridRow, wanted: Sequence[Name]) -> list[Row]:
+def _under_header(
+    sheet: Sheet, header: GridRow, wanted: Sequence[Name], faults: list[InputError]
+) -> list[Row]:
     columns = {index: cell.strip() for index, cell in enumerate(header.cells) if cell.strip()}
     seen = set()
     for name in columns.values():
@@ -178,7 +236,11 @@ def _under_header(sheet: Sheet, header: GridRow, wanted: Sequence[Name]) -> list
     rows = []
     for row in body:
         if sheet.delimited:
-            check_width(sheet, row, least, len(header.cells))
+            try:
+                check_width(sheet, row, least, len(header.cells))
+            except InputError as error:
+                faults.append(error)
+                continue
         where = f"{sheet.where}, row {row.number}"
         # Unnamed columns on the left are row numbers, as pandas and R write them.
         for index, cell in enumerate(row.cells[first:], first):
@@ -186,5 +248,5 @@ def _under_header(sheet: Sheet, header: GridRow, wanted: Sequence[Name]) -> list
                 raise InputError(f"{where}: column {index + 1} holds {cell[:40]!r} but has no name.")
         values = {name: cell_at(row, index) for index, name in columns.items()}
         if any(value.strip() for value in values.values()):
-            rows.append(Row(values, where, known_as))
+            rows.append(Row(values, where, known_as, _place(rows, faults)))
     return rows

@@ -2,18 +2,22 @@
 
 import datetime
 import io
+import re
 import warnings
 import zipfile
+from bisect import bisect_left, bisect_right
 from typing import Any
 
 import openpyxl
+from openpyxl.utils import range_boundaries
 
 from knowsim._util.errors import InputError
-from knowsim._util.files.rows import as_text
-from knowsim._util.files.sheets import GridRow
+from knowsim._util.files.rows import Percentage, as_text
+from knowsim._util.files.sheets import GridRow, cell_at
 from knowsim._util.files.text import MAX_BYTES, MEGABYTE, FilePath
 
 MAX_CELLS = 5_000_000
+_MERGED = re.compile(rb"""mergeCell ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
 
 
 def read_workbook(data: bytes, path: FilePath) -> dict[str, list[GridRow]]:
@@ -22,6 +26,11 @@ def read_workbook(data: bytes, path: FilePath) -> dict[str, list[GridRow]]:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
                 raise InputError(f"{path}: unpacks to more than the limit of {MAX_BYTES // MEGABYTE} MB.")
+            merges = {
+                name: _surveyed(archive.read(name), path)
+                for name in archive.namelist()
+                if "worksheets/" in name
+            }
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # openpyxl warns about styles, which do not matter here.
             # One view holds formulas and the other their saved results.
@@ -30,7 +39,9 @@ def read_workbook(data: bytes, path: FilePath) -> dict[str, list[GridRow]]:
                 for results in (False, True)
             )
             sheets = {
-                sheet.title: _rows(written[sheet.title], sheet, path)
+                sheet.title: _filled_down(
+                    _rows(written[sheet.title], sheet, path), merges.get(sheet._worksheet_path, [])
+                )
                 for sheet in saved.worksheets
                 if sheet.sheet_state == "visible"
             }
@@ -41,6 +52,29 @@ def read_workbook(data: bytes, path: FilePath) -> dict[str, list[GridRow]]:
     return {title: rows for title, rows in sheets.items() if rows}
 
 
+def _too_many(path: FilePath) -> InputError:
+    return InputError(f"{path}: a sheet has more than the limit of {MAX_CELLS:,} cells.")
+
+
+def _surveyed(xml: bytes, path: FilePath) -> list[str]:
+    """A sheet's merged ranges. Its cells are counted here, as parsing them takes a hundred times longer."""
+    if sum(map(xml.count, (b"<c ", b"<c>", b"<c/", b"<x:c ", b"<x:c>"))) > MAX_CELLS:
+        raise _too_many(path)
+    return [found.decode() for found in _MERGED.findall(xml)]
+
+
+def _filled_down(rows: list[GridRow], merged: list[str]) -> list[GridRow]:
+    """A cell merged over several rows belongs to each. One merged across is a title, and stays one cell."""
+    numbers = [row.number for row in rows]
+    for column, top, _, bottom in map(range_boundaries, merged):
+        covered = rows[bisect_left(numbers, top) : bisect_right(numbers, bottom)]
+        if covered and covered[0].number == top:
+            for row in covered[1:]:
+                row.cells.extend([""] * (column - len(row.cells)))
+                row.cells[column - 1] = cell_at(covered[0], column - 1)
+    return rows
+
+
 def _rows(written: Any, saved: Any, path: FilePath) -> list[GridRow]:
     # The size that a sheet declares is often wrong.
     written.reset_dimensions()
@@ -48,7 +82,7 @@ def _rows(written: Any, saved: Any, path: FilePath) -> list[GridRow]:
     rows, seen = [], 0
     for number, (sources, results) in enumerate(zip(written.iter_rows(), saved.iter_rows(), strict=True), 1):
         if (seen := seen + len(results) + 1) > MAX_CELLS:
-            raise InputError(f"{path}: a sheet has more than the limit of {MAX_CELLS:,} cells.")
+            raise _too_many(path)
         for source, result in zip(sources, results, strict=True):
             if source.data_type == "f" and result.value is None and result.data_type != "str":
                 raise InputError(
@@ -57,10 +91,21 @@ def _rows(written: Any, saved: Any, path: FilePath) -> list[GridRow]:
                 )
             if result.data_type == "e" and result.value != "#N/A":
                 raise InputError(f"{path}, cell {source.coordinate}: holds the error {result.value}.")
-        cells = [_text(cell.value) for cell in results]
+        cells = [_percentage(cell) or _text(cell.value) for cell in results]
         if any(cell.strip() for cell in cells):
             rows.append(GridRow(number, cells))
     return rows
+
+
+def _percentage(cell: Any) -> Percentage | None:
+    # A quoted or escaped sign is only printed, and does not scale the number.
+    if type(cell.value) not in (int, float) or "%" not in re.sub(
+        r'"[^"]*"|\\.', "", cell.number_format or ""
+    ):
+        return None
+    shown = Percentage(f"{cell.value * 100:.13g}%")
+    shown.share = float(f"{cell.value:.15g}")
+    return shown
 
 
 def _text(value: Any) -> str:

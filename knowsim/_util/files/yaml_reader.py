@@ -1,5 +1,6 @@
 """YAML in which `no`, `007`, `1:30` and dates stay text, and keys are always text."""
 
+import logging
 import math
 import re
 from typing import Any
@@ -21,6 +22,7 @@ _WORDS = {
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
 _FLOAT = re.compile(r"-?(?=.*[.eE])((0|[1-9][0-9]*)(\.[0-9]+)?|\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
 _PLAIN_TAGS = (None, "!", *(f"tag:yaml.org,2002:{kind}" for kind in ("str", "map", "seq")))
+_log = logging.getLogger("knowsim")
 
 
 def parse_yaml(text: str, path: FilePath) -> Any:
@@ -48,6 +50,7 @@ class _Builder:
     def __init__(self, text: str, path: FilePath) -> None:
         self.events = yaml.parse(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))
         self.path = path
+        self.lines = re.split("[\n\x85\u2028\u2029]", text)
         self.anchors: dict[str, tuple[Any, int, int]] = {}
         self.size = 0
         self.deepest = 0
@@ -91,23 +94,48 @@ class _Builder:
         self.grow(event, _COST_OF_A_VALUE + len(getattr(event, "value", "")), depth)
         if isinstance(event, yaml.ScalarEvent):
             value = event.value if event.style or event.tag else _plain(event.value)
+            self.warn_of_comment(event)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = []
             while not isinstance(item := next(self.events), yaml.SequenceEndEvent):
                 value.append(self.value(item, depth + 1))
         else:
-            value = self.mapping(depth + 1)
+            value = self.mapping(depth + 1, in_braces=bool(event.flow_style))
         if event.anchor:
             self.anchors[event.anchor] = (value, self.size - size_before, self.deepest - depth)
         self.deepest = max(self.deepest, deepest_before)
         return value
 
-    def mapping(self, depth: int) -> dict[str, Any]:
+    def after(self, event: Any) -> str:
+        """The rest of the line."""
+        return "".join(self.lines[event.end_mark.line : event.end_mark.line + 1])[event.end_mark.column :]
+
+    def warn_of_comment(self, scalar: Any) -> None:
+        if (
+            scalar.style
+            or not isinstance(_plain(scalar.value), str | None)
+            or "#" not in (rest := self.after(scalar))
+        ):
+            return
+        is_unfinished = " " in scalar.value and scalar.value[-1] not in ".?!"
+        if re.match(r" +#[^\s#]", rest) or (rest.startswith(" #") and is_unfinished):
+            _log.warning(
+                "%s: %r is a comment, so the text ends before it. If it is part of the text, put all in quotes.",
+                self.where(scalar),
+                rest.strip()[:40],
+            )
+
+    def mapping(self, depth: int, *, in_braces: bool) -> dict[str, Any]:
         own: dict[str, Any] = {}
         merged: dict[str, Any] = {}
         while not isinstance(key := next(self.events), yaml.MappingEndEvent):
             if not isinstance(key, yaml.ScalarEvent):
                 raise InputError(f"{self.where(key)}: a key must be text. Put text with braces in quotes.")
+            if in_braces and not self.after(key).lstrip().startswith(":"):
+                raise InputError(
+                    f"{self.where(key)}: {key.value[:40]!r} is cut off by a comma, which ends a value inside "
+                    "braces. Put the whole text in quotes."
+                )
             if key.value in own:
                 raise InputError(f"{self.where(key)}: the key {key.value!r} is given twice.")
             value = self.value(next(self.events), depth)

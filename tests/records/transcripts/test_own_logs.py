@@ -77,7 +77,7 @@ def test_parts_that_are_not_text_are_marked_and_hidden_reasoning_is_dropped(read
     ("content", "message"),
     [
         ([{"id": 1, "messages": CHAT}] * 2, "record 2: the id '1' was already used at record 1"),
-        ([{"messages": CHAT}, {"mesages": CHAT}], "record 2: expected a list of messages"),
+        ([{"messages": "Hi"}, {"messages": []}], "record 1, 'messages'.* not valid JSON"),
         ({"messages": CHAT[:1]}, "no reply from the assistant"),
         ({"messages": [{"role": "asistant", "content": "x"}]}, "message 1: Unknown role .* 'assistant'"),
         ({"messages": [{"role": "assistant"}]}, "'content' is missing"),

@@ -5,15 +5,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from knowsim._grading.comparing import Pair, compare_labels
-from knowsim._grading.labels import Recoding, label_in
+from knowsim._grading.labels import EPISODE, Recoding, label_in
 from knowsim._judges.rubrics import Criterion
 from knowsim._judges.rubrics.storage import RubricSource
 from knowsim._records.store import FILE_NAME
 from knowsim._runner import Run
 from knowsim._util.errors import InputError, unknown_name
 from knowsim._util.files import Row, read_table, validate
-from knowsim._util.files.rows import name_key
+from knowsim._util.files.reading import Columns, Reading, header_of, input_findings, reading_of
+from knowsim._util.files.rows import ANNOTATOR, Name, Spellings, name_key
 from knowsim._util.files.text import FilePath
+
+_ROLES = ("judge", "human", "cluster", "id")
 
 
 def agree(
@@ -28,19 +31,43 @@ def agree(
     labels: FilePath | None = None,
     rubric: RubricSource | None = None,
     judged_by: str | None = None,
+    columns: Columns = None,
 ) -> dict[str, Any]:
     """How far a judge agrees with people, with 95% intervals.
 
     For a table, name the two columns. For a run, `judge_column` is the criterion, and people's side is
-    the file `labels`, the imported label `human_column`, or the run's grades.
+    the file `labels`, the imported label `human_column`, or the run's grades. `columns` names the same
+    by role: judge, human, cluster, and the id of an episode.
     """
-    recoding = Recoding(mapping)
     path = os.path.expanduser(source.folder if isinstance(source, Run) else source)
+    with reading_of(labels or path, "table", ["table"], columns, _ROLES) as reading:
+        for role, name in zip(_ROLES, (judge_column, human_column, cluster_column), strict=False):
+            if name and reading.named.setdefault(role, name) != name:
+                raise InputError(f"--columns and --{role}-column name different columns. Give one.")
+        report = _agreement(path, reading, Recoding(mapping), scale, pass_mark, labels, rubric, judged_by)
+    return (
+        {**report, **input_findings([reading.announced()], report.get("warnings", ()))}
+        if reading.read
+        else report
+    )
+
+
+def _agreement(
+    path: str,
+    reading: Reading,
+    recoding: Recoding,
+    scale: Sequence[int] | None,
+    pass_mark: int | None,
+    labels: FilePath | None,
+    rubric: RubricSource | None,
+    judged_by: str | None,
+) -> dict[str, Any]:
+    judge_column, human_column, cluster_column = map(reading.named.get, _ROLES[:3])
     if os.path.isdir(path) or os.path.basename(path) == FILE_NAME:  # Tables need none of a run's imports.
         from knowsim._grading.run_labels import agree_on_run
 
         _refuse("a run", cluster_column=cluster_column, scale=scale, pass_mark=pass_mark)
-        return agree_on_run(path, judge_column, human_column, labels, rubric, judged_by, recoding)
+        return agree_on_run(path, judge_column, human_column, labels, rubric, judged_by, recoding, reading)
     _refuse("a table", labels=labels, rubric=rubric, judged_by=judged_by)
     criterion = _criterion(scale, pass_mark)
     if not (judge_column and human_column):
@@ -48,7 +75,15 @@ def agree(
         raise InputError(f"{path}: name the columns with --judge-column and --human-column. It has: {found}.")
     if name_key(judge_column) == name_key(human_column):
         raise InputError(f"--judge-column and --human-column are both {judge_column!r}.")
-    rows = rows_with(path, [judge_column, human_column, *filter(None, [cluster_column])])
+    rows = rows_with(path, [judge_column, human_column, *filter(None, [cluster_column])], reading)
+    header, items = header_of(rows), reading.names("id", EPISODE)
+    if not cluster_column and header.find(ANNOTATOR) and header.find(items):
+        ids = [row.text(items) for row in rows]
+        # Several people's ratings of one item are not independent.
+        cluster_column = header.find(items) if all(ids) and len(set(ids)) < len(ids) else None
+    reading.note(
+        header, judge=[judge_column], human=[human_column], cluster=list(filter(None, [cluster_column]))
+    )
     pairs = list(_pairs(rows, judge_column, human_column, cluster_column))
     try:
         report = compare_labels(pairs, criterion, recoding, recoding)
@@ -57,14 +92,18 @@ def agree(
     return report | {"judge": judge_column, "human": human_column}
 
 
-def rows_with(path: FilePath, columns: Sequence[Any]) -> list[Row]:
+def rows_with(path: FilePath, columns: Sequence[Name], reading: Reading) -> list[Row]:
     """In JSON Lines, a field that only some records have is blank in the others."""
+    damaged: list[InputError] = []
     try:
-        return read_table(path, columns)
+        rows = read_table(path, columns, damaged=damaged)
+        if lacking := [error for error in damaged if ": no field named " in str(error)]:
+            raise lacking[0]
     except InputError as error:
         if ": no field named " not in str(error):
             raise
-        rows = read_table(path, optional=columns)
+        rows = read_table(path, optional=columns, damaged=(damaged := []))
+    reading.read, reading.skipped = len(rows), damaged
     for column in columns:
         if all(row.find(column) is None for row in rows):
             name = column if isinstance(column, str) else column[0]
@@ -73,8 +112,9 @@ def rows_with(path: FilePath, columns: Sequence[Any]) -> list[Row]:
 
 
 def _pairs(rows: list[Row], judge: str, human: str, cluster: str | None) -> Iterator[Pair]:
+    spelt = Spellings()
     for number, row in enumerate(rows):
-        group = row.text(cluster, required=True) if cluster else str(number)
+        group = spelt(row.text(cluster, required=True)) if cluster else str(number)
         yield Pair(label_in(row, judge), label_in(row, human), group)
 
 

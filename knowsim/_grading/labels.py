@@ -90,9 +90,17 @@ def _key(label: Label | None) -> Label | None:
     return " ".join(label.casefold().split()) if isinstance(label, str) else label
 
 
-def match_episodes(rows: list[Row], known: Collection[str]) -> list[str]:
+def match_episodes(rows: list[Row], known: Collection[str], columns: tuple[str, ...] = EPISODE) -> list[str]:
     """The episode that each row names. A row that names none is refused, since its label would be lost."""
-    names = [row.text(EPISODE, required=True) for row in rows]
+    names = [row.text(columns, required=True) for row in rows]
+    # Episodes may be numbered, and so may a sheet's rows.
+    if rows[0].find(columns) == rows[0].find("id"):
+        for other in filter(None, map(rows[0].find, columns)):
+            theirs = [row.text(other) for row in rows]
+            if theirs != names and all(name in known for name in theirs):
+                raise InputError(
+                    f"{rows[0].where}: both 'id' and {other!r} could name the episode. Call one 'episode'."
+                )
     found = [find_episode(name, known) for name in names]
     if lost := [(row, name) for row, name, one in zip(rows, names, found, strict=True) if one is None]:
         raise InputError(

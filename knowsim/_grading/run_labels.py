@@ -15,6 +15,8 @@ from knowsim._judges.rubrics.storage import RubricSource
 from knowsim._records import Store
 from knowsim._util.errors import InputError, unknown_name
 from knowsim._util.files import Row
+from knowsim._util.files.reading import Reading, header_of
+from knowsim._util.files.rows import name_key
 from knowsim._util.files.text import FilePath
 
 _PASS_OR_FAIL = Criterion(id="overall", description="Pass or fail", scale=(0, 1))
@@ -28,6 +30,7 @@ def agree_on_run(
     rubric_source: RubricSource | None,
     judged_by: str | None,
     recoding: Recoding,
+    reading: Reading,
 ) -> dict[str, Any]:
     with Store(folder) as store:
         scored = Scored.read(store)
@@ -41,7 +44,7 @@ def agree_on_run(
             human, given = (
                 _imported(store, human_column or criterion.id)
                 if labels is None
-                else _from_file(store, labels, human_column, criterion)
+                else _from_file(store, labels, human_column, criterion, reading)
             )
             pairs, scale = _labelled_pairs(scored, verdicts, criterion, given), criterion
     report = compare_labels(pairs, scale, Recoding(None), recoding)
@@ -84,15 +87,21 @@ def _imported(store: Store, name: str) -> tuple[str, dict[str, Placed]]:
 
 
 def _from_file(
-    store: Store, path: FilePath, column: str | None, criterion: Criterion
+    store: Store, path: FilePath, column: str | None, criterion: Criterion, reading: Reading
 ) -> tuple[str, dict[str, Placed]]:
-    rows = rows_with(path, [EPISODE, column or (criterion.id, *GRADE, "human")])
-    column = column or next(
-        name for name in (criterion.id, *GRADE, "human") if any(r.find(name) for r in rows)
-    )
+    ids, usual = reading.names("id", EPISODE), (criterion.id, *GRADE, "human")
+    rows = rows_with(path, [ids, column or usual], reading)
+    if not column:
+        column, *others = filter(None, map(header_of(rows).find, usual))
+        # Beside a criterion's own column, 'grade' is about the episode as a whole.
+        for other in others:
+            is_overall = name_key(column) == name_key(criterion.id) and name_key(other) != "human"
+            if not is_overall and any(row.value(other) not in (None, "", row.value(column)) for row in rows):
+                raise reading.either("human", column, other)
+    reading.note(header_of(rows), id=ids, human=[column])
     found: dict[str, Placed] = {}
     known = dict.fromkeys(one.id for one in store.episodes(full=False))
-    for row, episode in zip(rows, match_episodes(rows, known), strict=True):
+    for row, episode in zip(rows, match_episodes(rows, known, ids), strict=True):
         about = row.text("criterion").casefold() if row.find("criterion") else criterion.id.casefold()
         if about != criterion.id.casefold() or (label := label_in(row, column)).label is None:
             continue

@@ -94,6 +94,13 @@ def build(
     question: Annotated[str | None, typer.Option(help="One question. FILE may then hold its answer.")] = None,
     reference: Annotated[str | None, typer.Option(help="The reference answer to --question.")] = None,
     topic_id: Annotated[str | None, typer.Option("--id", help="The id, if there is one question.")] = None,
+    file_format: Annotated[
+        str | None, typer.Option("--format", metavar="NAME", help="FILE's format: table or text.")
+    ] = None,
+    columns: Annotated[
+        str | None,
+        typer.Option(metavar="ROLE=NAME,...", help="FILE's columns, such as question=Q,reference=A."),
+    ] = None,
     model: Annotated[str, typer.Option(metavar="SPEC", help="The model that builds the topics.")] = "local",
     out: Out = Path("topics"),
     force: Force = False,
@@ -106,12 +113,15 @@ def build(
     from knowsim._learner.topics.saving import Destination
     from knowsim._util.sync import run_sync
 
-    questions = {one.id: one for one in given_questions(file, question, reference, topic_id)}
+    given, readings = given_questions(file, question, reference, topic_id, file_format, columns)
+    questions = {one.id: one for one in given}
     destination = Destination(out, list(questions))
     kept = {} if force else destination.keep_existing(lambda saved: questions[saved.id].is_source_of(saved))
     wanted = [one for one in questions.values() if one.id not in kept]
     built, failed = run_sync(build_all(wanted, model, destination.save, display.note))
     done = kept | built
-    display.print_saved([done[one] for one in questions if one in done], destination, kept, failed, as_json)
+    display.print_saved(
+        [done[one] for one in questions if one in done], destination, kept, failed, as_json, readings
+    )
     if failed:
         raise typer.Exit(1)

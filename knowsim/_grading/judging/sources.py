@@ -11,8 +11,11 @@ from knowsim._judges.rubrics import Rubric, builtin_rubrics, load_rubric
 from knowsim._judges.rubrics.storage import parse_rubric
 from knowsim._records import Episode, Store, Verdict
 from knowsim._records.store import FILE_NAME
-from knowsim._records.transcripts import Transcript, read_transcripts
+from knowsim._records.transcripts import Transcript
+from knowsim._records.transcripts.reading import read_log
 from knowsim._util.errors import InputError
+from knowsim._util.files.reading import Columns, Reading
+from knowsim._util.files.rows import Spellings
 from knowsim._util.hashing import digest
 
 T = TypeVar("T")
@@ -43,24 +46,33 @@ def episode_of(transcript: Transcript) -> Episode:
 
 
 def import_episodes(paths: Sequence[str | os.PathLike[str]]) -> list[Episode]:
+    return import_logs(paths)[0]
+
+
+def import_logs(
+    paths: Sequence[str | os.PathLike[str]], format: str | None = None, columns: Columns = None
+) -> tuple[list[Episode], list[Reading]]:
     """The transcripts in the files. A file that names no assistant lends its own name."""
     stems = Counter(Path(path).stem for path in paths)
     files = {str(path) if stems[Path(path).stem] > 1 else Path(path).stem: path for path in paths}
     if len({Path(path).expanduser().resolve() for path in paths}) < len(paths):
         raise InputError("The same file of transcripts is given twice.")
-    read = [(name, one) for name, path in files.items() for one in read_transcripts(path)]
+    logs = {name: read_log(path, format, columns) for name, path in files.items()}
+    read = [(name, one) for name, (transcripts, _) in logs.items() for one in transcripts]
     clashes = len({one.id for _, one in read}) < len(read)
     seen: Counter[tuple[str, str]] = Counter()
-    episodes = []
+    episodes, cluster = [], Spellings()
     for name, transcript in read:
         episode = episode_of(replace(transcript, assistant=transcript.assistant or name))
+        if transcript.cluster != transcript.id:
+            episode.case = episode.cluster = cluster(transcript.cluster)
         if clashes:
             episode.id = f"{name}/{episode.id}"
         # An assistant has one episode a case, so that comparisons pair up.
         seen[key := (episode.assistant, episode.case)] += 1
         episode.case += f"~{seen[key]}" * (seen[key] > 1)
         episodes.append(episode)
-    return episodes
+    return episodes, [reading.announced() for _, reading in logs.values()]
 
 
 def sample(items: Iterable[tuple[str, T]], limit: int | None, seed: int) -> list[T]:

@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from rich.console import Console
@@ -13,6 +13,7 @@ from rich.text import Text
 
 from knowsim._learner.knowledge import Topic
 from knowsim._learner.topics.saving import Destination
+from knowsim._util.files.reading import Reading, input_findings
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -96,13 +97,15 @@ def print_saved(
     kept: Collection[str],
     failed: Mapping[str, str],
     as_json: bool,
+    readings: Sequence[Reading] = (),
 ) -> None:
     if as_json:
         saved = [
             {**summary(topic), "path": str(destination.paths[topic.id]), "kept": topic.id in kept}
             for topic in topics
         ]
-        print_json({"topics": saved, "failed": [{"id": key, "error": why} for key, why in failed.items()]})
+        faults = [{"id": key, "error": why} for key, why in failed.items()]
+        print_json({"topics": saved, "failed": faults, **(input_findings(readings) if readings else {})})
         return
     parts = [f"Saved {_count(len(topics) - len(kept), 'topic')} to {destination.out}."]
     if kept:

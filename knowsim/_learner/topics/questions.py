@@ -96,7 +96,9 @@ def given_questions(
         questions, reading = read_questions(file, format, columns)
         if topic_id and len(questions) > 1:
             raise InputError(f"{file}: holds {len(questions)} questions, so one --id cannot name them.")
-        return [replace(one, id=(topic_id or "").strip() or one.id) for one in questions], [reading]
+        return [replace(one, id=(topic_id or "").strip() or one.id) for one in questions], [
+            reading.announced()
+        ]
     if format or columns:
         raise InputError("--format and --columns describe a file of questions, and none is given.")
     if question is not None and (file is None) != (reference is None):
@@ -134,8 +136,9 @@ def _from_table(path: str, reading: Reading) -> list[Question]:
     # A reference answer stands by itself. A key is read with its options.
     choices = Choices(worked, (), ()) if header.find(worked) else choices_of(rows, reading, _KEYS)
     if not header.find(choices.key):
+        found = ", ".join(map(repr, list(header)[:20]))
         raise InputError(
-            f"{path}: no column named 'reference' or 'answer'. Found: {', '.join(map(repr, list(header)[:20]))}. "
+            f"{path}: no column named 'reference' or 'answer'. Found: {found}. "
             "Name yours with --columns reference=COLUMN."
         )
     column, other = header.find(choices.key), header.find(reading.names("answer", _KEYS[2:]))

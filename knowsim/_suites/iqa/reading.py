@@ -43,13 +43,13 @@ def read_source(
         if format or columns:
             raise InputError("--format and --columns describe a file of questions, and none is given.")
         with as_file(files(__package__) / "builtin.yaml") as builtin:
-            return Source(read_source([builtin]).questions)
+            return Source({one.id: one for one in _read_file(builtin, Reading(str(builtin)))[0]})
     source, count = Source(), 0
     for file in (file for path in paths for file in _files_in(Path(path).expanduser())):
         with reading_of(file, format, FORMATS, columns, ROLES) as reading:
             questions, sessions = _read_file(file, reading)
             reading.read = len(questions)
-        source.readings.append(reading)
+        source.readings.append(reading.announced())
         if sessions and source.sessions:
             raise InputError(f"{file}: HALIE's files are given twice. Name their folder, or one of the two.")
         source.sessions += sessions

@@ -53,8 +53,9 @@ def questions_of(rows: list[Row], reading: Reading) -> list[Question]:
     choices = choices_of(rows, reading, ANSWER)
     for role, names in (("question", asks), ("answer", choices.key)):
         if not header.find(names):
+            found = ", ".join(map(repr, list(header)[:20]))
             raise InputError(
-                f"{reading.file}: no column named {role!r}. Found: {', '.join(map(repr, list(header)[:20]))}. "
+                f"{reading.file}: no column named {role!r}. Found: {found}. "
                 f"Name yours with --columns {role}=COLUMN."
             )
     _refuse_second_key(rows, choices, reading)

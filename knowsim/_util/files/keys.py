@@ -22,6 +22,7 @@ CHOICE_KEYS = (
     "label",
     "cop",
 )
+_MEANINGS = dict(zip(KEY_ROLES, ("an option's text", "a position from 0", "a position from 1"), strict=True))
 LETTER = re.compile(r"\(?([A-Za-z])[.)]?")
 _OPTIONS = ("options", "choices", "answer_options", "answer_choices", "endings")
 _OPTION_COLUMN = re.compile(r"(option|choice|opt|op|ending|answer|ans|)(\d\d?|[a-z])(?:text)?")
@@ -177,7 +178,7 @@ def _numbered(rows: list[Row], plain: Choices, header: Row, reading: Reading) ->
         for role, first in KEY_ROLES.items()
     }
     column = header.find(plain.key) or ""
-    if name_key(column) in map(name_key, CHOICE_KEYS[4:7]):
+    if name_key(column).endswith(("index", "idx")):
         del meanings["answer_text"]
     fits = {role: one.places(rows) for role, one in meanings.items()}
     best = [role for role in fits if len(fits[role]) == max(map(len, fits.values()))]
@@ -188,14 +189,11 @@ def _numbered(rows: list[Row], plain: Choices, header: Row, reading: Reading) ->
         best = ["answer_text"]
     if any(fits[role] != fits[best[0]] for role in best):
         row = rows[min(fits[best[0]])]
-        words = {
-            "answer_text": "an option's text",
-            "answer_index": "a position from 0",
-            "answer_number": "a position from 1",
-        }
+        meant = " or ".join(_MEANINGS[role] for role in best)
+        flags = " or ".join(f"{role}={column}" for role in best)
         raise Ambiguous(
-            f"{row.where}: the answer key {row.text(column)!r} could be {' or '.join(map(words.__getitem__, best))}. "
-            f"Give its letter, or say which with --columns {' or '.join(f'{role}={column}' for role in best)}."
+            f"{row.where}: the answer key {row.text(column)!r} could be {meant}. "
+            f"Give its letter, or say which with --columns {flags}."
         )
     reading.columns[best[0]] = reading.columns.pop("answer")
     return meanings[best[0]]

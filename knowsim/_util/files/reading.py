@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from typing_extensions import TypedDict
 
@@ -95,11 +95,12 @@ class Reading:
             skipped=len(self.skipped),
         )
 
-    def announce(self) -> None:
+    def announced(self) -> Self:
         columns = ", ".join(f"{role}={name}" for role, name in self.columns.items())
         line = f"Read {self.file} as {self.format}{f' ({columns})' if columns else ''}: {self.read} used"
         line += f", {len(self.skipped)} skipped." if self.skipped else "."
         print("".join(letter if letter.isprintable() else " " for letter in line), file=sys.stderr)
+        return self
 
 
 @contextmanager

@@ -120,7 +120,7 @@ class _Builder:
         is_unfinished = " " in scalar.value and scalar.value[-1] not in ".?!"
         if re.match(r" +#[^\s#]", rest) or (rest.startswith(" #") and is_unfinished):
             _log.warning(
-                "%s: %r is a comment, so the text ends before it. If it is part of the text, put all in quotes.",
+                "%s: %r is a comment, so the text ends before it. To keep it, put the text in quotes.",
                 self.where(scalar),
                 rest.strip()[:40],
             )

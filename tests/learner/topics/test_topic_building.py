@@ -86,7 +86,7 @@ def test_unusable_answers_cost_no_call(reference, message):
 )
 def test_questions_in_every_format(tmp_path, name, text):
     (tmp_path / name).write_bytes(text.encode())
-    assert [(one.text, one.reference) for one in read_questions(str(tmp_path / name))] == [
+    assert [(one.text, one.reference) for one in read_questions(str(tmp_path / name))[0]] == [
         ("Why?", "It is so.")
     ]
 

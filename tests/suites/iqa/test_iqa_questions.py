@@ -1,4 +1,5 @@
 import json
+import re
 from collections import Counter
 
 import pytest
@@ -111,6 +112,11 @@ def test_open_answers_keep_their_spellings(saved):
     ids=lambda value: value[:30],
 )
 def test_faults_are_named_with_their_row(saved, text, message):
+    if "Two?" in text and "row 1" not in message:  # A sound question stands beside the faulty one.
+        source = read_source([saved(text)])
+        assert [one.text for one in source.questions.values()] == ["One?"]
+        assert re.match(f"1 record was skipped.*q.csv.*{message}", source.readings[0].warnings[0])
+        return
     with pytest.raises(InputError, match=f"q.csv.*{message}"):
         read(saved(text))
 
@@ -167,6 +173,11 @@ def test_prose_is_not_graded_as_an_open_answer():
         assert answers_in(reply, question, bare=True) == []
 
 
-def test_options_under_unknown_names_get_a_warning(saved, caplog):
-    read(saved("question,first,second,answer\nSky?,red,blue,B\n"))
+def test_options_under_unknown_names_must_be_named(saved, caplog):
+    path = saved("question,first,second,answer\nSky?,red,blue,B\n")
+    with pytest.raises(InputError, match="no options were found"):
+        read(path)
+    (one,) = read_source([path], columns="options=first+second").questions.values()
+    assert (one.options, one.key) == (["red", "blue"], [[["B"]]])
+    read(saved("question,answer\nSky? A. red B. blue,B\n"))
     assert "no options were found" in caplog.text

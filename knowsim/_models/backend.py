@@ -5,8 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from knowsim._models.limits import Limiter
+from knowsim._models.faults import Fault
+from knowsim._models.limits import Health, Limiter
 from knowsim._models.schemas import Schema
+from knowsim._models.truncation import PromptCounts
 from knowsim._models.types import Ending, Message
 
 
@@ -39,18 +41,29 @@ class Completion:
     input_tokens: int | None = None
     output_tokens: int | None = None
     notes: list[str] = field(default_factory=list)
+    # The parts of those counts that the provider's cache read or wrote, and that were private reasoning.
+    cache_read: int = 0
+    cache_write: int = 0
+    reasoning_tokens: int = 0
+    # Set when the reply was paid for but must not be used.
+    fault: Fault | None = None
 
 
 class Backend(ABC):
     embedded = False
     # Whether an empty reply may be a passing fault of a server, which is worth waiting out.
     remote = True
+    # Tells apart URLs that differ only in their query, which may hold a key and so is not in the name.
+    query_hash = ""
+    # The most tokens that the model can write, if known. Some classes make it their default limit.
+    longest_reply: int | None = None
     # Set by load_model. A pickled model is loaded afresh, so it reads its key where it arrives.
     remake: Callable[[], "Backend"]
 
     def __init__(self, name: str, limiter: Limiter | None = None) -> None:
         self.name = name
         self.limiter = limiter or Limiter()
+        self.health, self.prompt_counts = Health(), PromptCounts()
         # What the server has rejected so far; see dialect.py.
         self.quirks: frozenset[str] = frozenset()
         self.secrets: tuple[str, ...] = ()

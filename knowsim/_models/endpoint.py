@@ -14,12 +14,14 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from knowsim._models.backend import Attempt, Backend, Completion, Request
 from knowsim._models.clients import current_pool, proxy_for, tls_context
-from knowsim._models.dialect import NEW_LIMIT, adapt, shape
-from knowsim._models.faults import Fault, classify, redact
+from knowsim._models.dialect import RESPONSES_API, adapt, check_length, shape, without_blanks
+from knowsim._models.faults import Fault, classify, mapping, redact
 from knowsim._models.limits import limiter_for
 from knowsim._models.messages import text_of
-from knowsim._models.replies import ending_of, refusal_in
+from knowsim._models.replies import finished, refusal_in
+from knowsim._models.responses_api import read_response, request_body
 from knowsim._util.errors import InputError
+from knowsim._util.hashing import digest
 
 _FIRST_CONNECT_SECONDS = 4.0
 _LARGEST_BODY = 32 * 2**20
@@ -38,7 +40,14 @@ def openai_url() -> str:
 
 class Endpoint(Backend):
     def __init__(
-        self, model: str, url: str, *, key: str | None, timeout: float, params: dict[str, Any], openai: bool
+        self,
+        model: str,
+        url: str,
+        *,
+        key: str | None,
+        timeout: float,
+        params: Mapping[str, Any],
+        openai: bool,
     ) -> None:
         try:
             parts = urlsplit(url)
@@ -53,6 +62,7 @@ class Endpoint(Backend):
         self.listing = (model, "openai" if openai else self.url)
         self._model, self._timeout, self._params = model, timeout, params
         self._query = f"?{parts.query}" if parts.query else ""
+        self.query_hash = parts.query and digest(parts.query, 12)
         self._proxy = proxy_for(self.url)
         self._headers = {"Content-Type": "application/json", "User-Agent": "knowsim"}
         login = [unquote(parts.username or ""), unquote(parts.password or "")]
@@ -67,7 +77,7 @@ class Endpoint(Backend):
         self.secrets = (key or "", token, *hidden)
         self._has_answered = False
 
-    async def _send(self, path: str, body: dict[str, Any] | None, timeout: float) -> Response:
+    async def _send(self, path: str, body: Mapping[str, Any] | None, timeout: float) -> Response:
         import aiohttp
 
         http = (await current_pool()).http
@@ -96,15 +106,16 @@ class Endpoint(Backend):
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.InvalidURL) as error:
             why = "timed out" if isinstance(error, TimeoutError) else getattr(error, "os_error", "bad URL")
             fault = Fault("unavailable", f"cannot connect ({why}). Is the server running?", passing=True)
-            fault.unreachable = not self._has_answered
+            fault.down, fault.unreachable = True, not self._has_answered
             raise fault from None
         except TimeoutError:
             raise Fault("unavailable", f"no reply within {timeout:g} s", passing=True) from None
         except aiohttp.ClientHttpProxyError as error:
             raise classify(error.status, f"the proxy refused: {error.message}") from None
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
-            why = f"the connection broke ({type(error).__name__})"
-            raise Fault("unavailable", why, passing=True) from None
+            fault = Fault("unavailable", f"the connection broke ({type(error).__name__})", passing=True)
+            fault.down = True
+            raise fault from None
 
     async def prepare(self) -> None:
         # Any answer will do, and so will a slow one: many servers do not list their models.
@@ -119,19 +130,20 @@ class Endpoint(Backend):
             return
 
     async def complete(self, request: Request, attempt: Attempt) -> Completion:
-        sent = shape(request, attempt.quirks, self._params, formats=True)
-        body = {"model": self._model, "messages": sent.messages, **sent.params}
-        response = await self._send("/chat/completions", body, self._timeout)
+        sent = shape(without_blanks(request), attempt.quirks, self._params, formats=True)
+        if RESPONSES_API in sent.quirks:
+            path, body = "/responses", request_body(self._model, sent)
+        else:
+            path, body = "/chat/completions", {"model": self._model, "messages": sent.messages, **sent.params}
+        response = await self._send(path, body, self._timeout)
         try:
             completion = _read(response)
         except Fault as fault:
             if fault.status == 404 and not urlsplit(self.url).path:
                 fault.message += " (The URL usually ends in /v1.)"
-            raise adapt(fault, sent, attempt.quirks) from None
+            raise adapt(fault, sent) from None
         completion.notes += sent.notes
-        if NEW_LIMIT in body and (completion.output_tokens or 0) > body[NEW_LIMIT] + 64:
-            self.quirks |= {NEW_LIMIT}
-            completion.notes.append(f"the server ignored {NEW_LIMIT}")
+        check_length(completion, sent)
         return completion
 
 
@@ -147,6 +159,8 @@ def _read(response: Response) -> Completion:
         body = response.content[:20_000].decode("utf-8", "replace")
     if status >= 300 or not isinstance(body, dict) or body.get("error"):
         raise classify(status, body, response.headers)
+    if isinstance(body.get("output"), list):
+        return read_response(body)
     choices = body.get("choices")
     choice = choices[0] if isinstance(choices, list) and choices else None
     if not isinstance(choice, dict):
@@ -155,21 +169,9 @@ def _read(response: Response) -> Completion:
         )
     if choice.get("error"):
         raise classify(status, choice["error"], response.headers)
-    message, usage = _mapping(choice.get("message")), _mapping(body.get("usage"))
+    message = mapping(choice.get("message"))
     content = message.get("content")
-    refusal = refusal_in(message, content)
-    return Completion(
-        json.dumps(content) if isinstance(content, dict) else text_of(content) or refusal,
-        "refusal" if refusal else ending_of(choice.get("finish_reason")),
-        _count(usage.get("prompt_tokens")),
-        _count(usage.get("completion_tokens")),
+    text = json.dumps(content) if isinstance(content, dict) else text_of(content)
+    return finished(
+        text, refusal_in(message, content), choice.get("finish_reason"), mapping(body.get("usage"))
     )
-
-
-def _mapping(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def _count(value: Any) -> int | None:
-    # A server that does not count tokens may report zero.
-    return value if isinstance(value, int) and value > 0 else None

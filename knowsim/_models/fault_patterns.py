@@ -24,6 +24,26 @@ FILTERED = _any_of(
     r"(blocked|flagged|rejected|violat).{0,60}(safety|moderation|usage polic)",
     r"(safety|moderation).{0,60}(block|flag|reject)",
 )
+# A server error is a block only if it says that something was blocked.
+BLOCKED = _any_of(r"blocked|flagged|violat|was filtered|prohibited|inappropriate|triggering")
+# The filter itself is broken or wrongly set up, which says nothing about the content.
+_FILTER = r"(filter|moderation|guardrail|safety|content[ _-]policy)"
+_NEAR = r'[^."]{0,40}'
+FILTER_DOWN = _any_of(
+    rf"{_FILTER}{_NEAR}(unavailable|timed?[ _]?out|is down|unreachable|overloaded|internal error)",
+    rf"{_FILTER}{_NEAR}(not (available|respond)|failed to (respond|run|load|start))",
+    rf"(unable|failed|could not|cannot|error|timeout)( to)? (reach|call|connect|contact){_NEAR}{_FILTER}",
+    r"contents? (is|are|was|were) not filtered",
+)
+FILTER_MISUSED = _any_of(
+    rf"{_FILTER}{_NEAR}(is invalid|not (found|exist|configured|enabled|supported))",
+    rf"not authori[sz]ed to perform{_NEAR}{_FILTER}",
+    rf"(unknown|invalid|unsupported|unrecogni[sz]ed) (param|field|arg){_NEAR}{_FILTER}",
+)
+LIMIT_REACHED = _any_of(
+    r"(output limit|max_\w*tokens|max(imum)? (completion|output) tokens) (was |were |has been )?reached"
+)
+BAD_SAMPLE = _any_of(r"json_validate_failed|output_parse_failed|failed to (generate|validate) json")
 # Words that leave no doubt, even beside a Retry-After header.
 BROKE = _any_of(
     r"insufficient[ _](quota|funds|credits?|balance)|billing[ _](hard[ _]limit|not[ _]active)",
@@ -42,6 +62,7 @@ THROTTLED = _any_of(r"rate[ _-]?limit|too many requests|throttl")
 BAD_KEY = _any_of(
     r"(invalid|incorrect|missing|expired|wrong|no)[ _](x-)?api[ _-]?key|authentication[ _](error|failed)",
     r"api[ _-]?key.{0,20}(invalid|not valid|expired|missing|not recogni)|unauthori[sz]ed|unauthenticated",
+    r"security token.{0,40}(invalid|expired)",
     r"(invalid|expired) (access |bearer |auth )token|invalid credentials",
 )
 NO_MODEL = _any_of(

@@ -5,12 +5,13 @@ import os
 import re
 import time
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 from typing import Any
 
 from knowsim._models import fault_patterns
-from knowsim._models.types import ErrorKind
+from knowsim._models.types import Ending, ErrorKind
 
 # A longer Retry-After ends the call, since a run is better stopped and resumed than left hanging.
 LONGEST_WAIT = 300.0
@@ -43,6 +44,15 @@ class Fault(Exception):
         self.quirks: frozenset[str] | None = None
         # Set when the server has never answered, which most likely means a wrong address.
         self.unreachable = False
+        # Set for a rate limit, and for a fault that may be an outage.
+        self.throttled = self.down = False
+        # Set when the model ran but its reply was withheld: how that reply ended.
+        self.spoiled: Ending | None = None
+
+
+def mapping(value: object) -> Mapping[str, Any]:
+    """A part of a server's JSON that should be an object, and may be anything."""
+    return value if isinstance(value, dict) else {}
 
 
 def classify(status: int, body: Any, headers: Mapping[str, str] | None = None) -> Fault:
@@ -56,6 +66,7 @@ def classify(status: int, body: Any, headers: Mapping[str, str] | None = None) -
     if status < 300:
         inner = [str(fields.get(key)) for key in ("code", "status", "status_code")]
         status = next((int(code) for code in inner if re.fullmatch(r"[45]\d\d", code)), status)
+    withheld = str(fields.get("failed_generation"))[:80]
     error = _without_echo(error)
     text = (error if isinstance(error, str) else json.dumps(error, default=str))[:4000]
     if re.match(r"\s*<(!doctype|html|head|body)", text, re.IGNORECASE):
@@ -70,7 +81,15 @@ def classify(status: int, body: Any, headers: Mapping[str, str] | None = None) -
         said = f"{said} (It asks for a wait of {wait:.0f} s.)"
     message = f"HTTP {status}: {' '.join(str(said).split())}"
     param = str(fields.get("param") or "")
-    return Fault(kind, message, passing=passing, status=status, wait=wait, param=param, details=text)
+    fault = Fault(kind, message, passing=passing, status=status, wait=wait, param=param, details=text)
+    if status == 400 and fault_patterns.LIMIT_REACHED.search(f"{text} {withheld}"):
+        fault.spoiled = "length"
+    elif status == 400 and fault_patterns.BAD_SAMPLE.search(text):
+        fault.kind, fault.passing, fault.spoiled = "unparseable", True, "stop"
+    elif passing:
+        fault.throttled = status == 429 or kind == "quota" or bool(fault_patterns.THROTTLED.search(text))
+        fault.down = status >= 500
+    return fault
 
 
 def _without_echo(value: Any) -> Any:
@@ -100,7 +119,9 @@ def _kind(status: int, text: str, wait: float | None) -> tuple[ErrorKind, bool]:
         return "unavailable", True
     if status == 413 or (status not in (408, 504) and fault_patterns.OVERFLOW.search(text)):
         return "context_overflow", False
-    if status < 501 and fault_patterns.FILTERED.search(text):
+    if fault_patterns.FILTER_DOWN.search(text):
+        return "unavailable", True
+    if _is_block(status, text):
         return "refused", False
     if "model_not_found" in text and status < 500:
         return "not_found", False
@@ -113,6 +134,14 @@ def _kind(status: int, text: str, wait: float | None) -> tuple[ErrorKind, bool]:
     ):
         return "not_found", False
     return "unavailable", not 400 <= status < 500 or status in (408, 409, 423, 424, 425, 499)
+
+
+def _is_block(status: int, text: str) -> bool:
+    if not fault_patterns.FILTERED.search(text) or fault_patterns.FILTER_MISUSED.search(text):
+        return False
+    if status == 500:
+        return bool(fault_patterns.BLOCKED.search(text))
+    return status < 300 or status in (400, 403, 406, 422, 446, 451)
 
 
 def retry_after(headers: Mapping[str, str], text: str = "") -> float | None:
@@ -136,17 +165,36 @@ def retry_after(headers: Mapping[str, str], text: str = "") -> float | None:
 def from_exception(error: BaseException) -> Fault:
     """The fault behind an exception from a provider's SDK or a user's code."""
     response = getattr(error, "response", None)
+    if isinstance(response, dict) and "Error" in response:  # botocore's ClientError.
+        said, http = mapping(response["Error"]), mapping(response.get("ResponseMetadata"))
+        words = f"{said.get('Code')}: {said.get('Message')}"
+        return classify(http.get("HTTPStatusCode") or 400, words, http.get("HTTPHeaders"))
     codes = [getattr(error, name, None) for name in ("status_code", "status", "code")]
     for status in (*codes, getattr(response, "status_code", None)):
         if isinstance(status, int) and 400 <= status < 600:
-            body = getattr(error, "body", None) or str(error)
-            return classify(status, body, getattr(response, "headers", None))
+            headers = getattr(response, "headers", None) or getattr(error, "headers", None)
+            return classify(status, _body_of(error), headers)
     if isinstance(error, ValueError) and error.args and isinstance(error.args[0], dict):
         return classify(200, error.args[0])  # How ChatOpenAI reports an error sent with status 200.
     if error.__cause__ is not None and (cause := from_exception(error.__cause__)).status:
         return cause
-    passing = any(re.search("Timeout|Connect", kind.__name__) for kind in type(error).__mro__)
-    return Fault("unavailable", f"{type(error).__name__}: {error}", passing=passing)
+    if routed := re.fullmatch(r"OpenRouter API returned an error: (.*) \(code: (\d{3})\)", str(error), re.S):
+        return classify(int(routed[2]), routed[1])
+    lineage = " ".join(kind.__name__ for kind in type(error).__mro__)
+    passing = bool(re.search("Timeout|Connect|NetworkError|RemoteProtocolError", lineage))
+    kind: ErrorKind = "auth" if "CredentialsError" in lineage else "unavailable"
+    fault = Fault(kind, f"{type(error).__name__}: {error}", passing=passing)
+    fault.down = passing and "Timeout" not in lineage
+    return fault
+
+
+def _body_of(error: Any) -> Any:
+    """SDKs keep it under different names, parsed or not."""
+    body = getattr(error, "body", None) or mapping(getattr(error, "details", None))
+    with suppress(Exception):
+        body = body or error.response.text
+        return json.loads(body)
+    return body or str(error)
 
 
 def redact(text: str, secrets: Iterable[str] = ()) -> str:

@@ -2,22 +2,22 @@
 
 import inspect
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar, overload
 
 from pydantic import BaseModel
 
-from knowsim._models.attempts import Attempts, CutOff, Empty
+from knowsim._models.attempts import DEFAULT_ATTEMPTS, Attempts, CutOff, Empty
 from knowsim._models.backend import Backend, Completion, Request
 from knowsim._models.faults import Fault
 from knowsim._models.messages import as_messages
 from knowsim._models.parsing import extract, is_whole_object
-from knowsim._models.prices import listed_cost
+from knowsim._models.prices import Tokens, listed_cost
 from knowsim._models.reasoning import strip_reasoning
 from knowsim._models.schemas import choice_model, schema_of
-from knowsim._models.scope import Call, current_scope
+from knowsim._models.scope import Call, CallScope, current_scope
 from knowsim._models.types import ModelError, Reply
 from knowsim._util.errors import InputError
 from knowsim._util.hashing import digest
@@ -25,6 +25,8 @@ from knowsim._util.sync import run_sync
 
 T = TypeVar("T")
 S = TypeVar("S", bound=BaseModel)
+
+_BLOCKED = {"text": "", "ending": "refusal", "blocked": True}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,9 +36,9 @@ class Model:
     _backend: Backend
     temperature: float | None = None
     max_tokens: int | None = None
-    _attempts: int = 6
+    _attempts: int = DEFAULT_ATTEMPTS
     _price: tuple[float, float] | None = None
-    _params: dict[str, Any] = field(default_factory=dict)
+    _params: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -116,10 +118,16 @@ class Model:
             text = strip_reasoning(completion.text)
             if not text and completion.ending == "stop":
                 raise Empty("It was empty.")
-            return {"text": text, "ending": completion.ending}
+            if not text and completion.ending == "length":
+                limit = (
+                    f"its limit of {request.max_tokens} tokens" if request.max_tokens else "its token limit"
+                )
+                why = f"it spent {limit} before any text, as reasoning models can. Raise its max_tokens."
+                raise Fault("unparseable", why)
+            return {"text": text, "ending": completion.ending} if text else _BLOCKED
 
         request = self._request(messages, None, max_tokens)
-        return await self._call("reply", role, request, read, _as_reply, {"text": "", "ending": "refusal"})
+        return await self._call("reply", role, request, read, _as_reply, _BLOCKED)
 
     async def achoose(
         self, prompt: Any, options: Sequence[str], *, prefill: str = "", role: str = "model"
@@ -181,7 +189,8 @@ class Model:
         scope, key = current_scope(), ""
         if scope:
             asked = {**vars(request), "schema": request.schema and request.schema.digest}
-            key = scope.key_for(digest([verb, role, self.name, self._params, asked]))
+            source = self.name + self._backend.query_hash
+            key = scope.key_for(digest([verb, role, source, self._params, asked]))
             with scope.noting_stops():
                 earlier = scope.recall(key)
                 earlier = await earlier if inspect.isawaitable(earlier) else earlier
@@ -193,7 +202,7 @@ class Model:
             found = read(completion)
             return found, accept(found)
 
-        tries, result = Attempts(self._backend, self._attempts, scope, key), None
+        tries, result = Attempts(self._backend, self._attempts, scope, key, self._cost), None
         try:
             with scope.noting_stops() if scope else nullcontext():
                 result, value = await tries.run(request, settle)
@@ -204,12 +213,30 @@ class Model:
             result = if_blocked
             return accept(result)
         finally:
-            if scope and tries.requests:
-                used = (tries.input_tokens, tries.output_tokens)
-                cost = price_of(self, *used)
-                call = Call(key, role, self.name, result, *used, cost, tries.requests, tuple(tries.notes))
+            if scope:
+                self._record(scope, key, role, result, tries)
+
+    def _record(self, scope: CallScope, key: str, role: str, result: Any, tries: Attempts) -> None:
+        used = (tries.input_tokens, tries.output_tokens, tries.cost, tries.requests)
+        try:
+            if tries.requests:
                 with scope.noting_stops():
-                    scope.record(call)
+                    scope.record(Call(key, role, self.name, result, *used, tuple(tries.notes)))
+        finally:
+            if scope.budget:
+                scope.budget.release(key)
+
+    def _cost(self, tokens: Tokens) -> float | None:
+        if self._price is not None:
+            return (self._price[0] * tokens.read + self._price[1] * tokens.written) / 1e6
+        if self.embedded:
+            return 0.0
+        return listed_cost(self._backend.listing, tokens) if self._backend.listing else None
+
+
+def is_doubtful(result: object) -> bool:
+    """Whether a stored reply is one of the blank ones that 0.1.0 also made of a fault or a spent limit."""
+    return result in ({"text": "", "ending": "refusal"}, {"text": "", "ending": "length"})
 
 
 def _as_reply(result: Any) -> Reply:
@@ -221,9 +248,4 @@ def _as_reply(result: Any) -> Reply:
 
 def price_of(model: Model, input_tokens: int, output_tokens: int) -> float | None:
     """The cost in US dollars of a call of this size, or None if the model's price is unknown."""
-    if model._price is not None:
-        return (model._price[0] * input_tokens + model._price[1] * output_tokens) / 1e6
-    if model.embedded:
-        return 0.0
-    listing = model._backend.listing
-    return listed_cost(listing, input_tokens, output_tokens) if listing else None
+    return model._cost(Tokens(input_tokens, output_tokens))

@@ -2,6 +2,8 @@
 
 import importlib
 import os
+import re
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from knowsim._models.faults import redact
@@ -45,18 +47,29 @@ def read_key(variable: str, model: str) -> str:
     return key
 
 
-def provider_chat(prefix: str, model: str, key_env: str | None, params: dict[str, Any]) -> Any:
+def moved_to(prefix: str) -> list[str]:
+    """The addresses that the environment gives a provider in place of its own."""
+    vendor = {"bedrock": "AWS", "google": "(GOOGLE|GEMINI)", "mistralai": "MISTRAL", "cohere": "CO(HERE)?"}
+    name = prefix.partition("_")[0]
+    pattern = rf"{vendor.get(name, name.upper())}_(\w+_)?(BASE_URL|API_BASE|API_URL|HOST|ENDPOINT_URL\w*)"
+    return sorted(url for variable, url in os.environ.items() if url and re.fullmatch(pattern, variable))
+
+
+def provider_chat(prefix: str, model: str, key_env: str | None, params: Mapping[str, Any]) -> Any:
     provider, spec = PROVIDERS[prefix], f"{prefix}:{model}"
     try:
         chat_class = getattr(importlib.import_module(provider.module), provider.chat_class)
     except ImportError:
         package = provider.module.replace("_", "-")
         raise InputError(f"{spec} needs the package {package}: pip install {package}") from None
-    settings: dict[str, Any] = {"model": model, **params}
+    settings = {"model": model, **params}
+    if prefix == "google_genai" and not os.getenv("GOOGLE_API_KEY") and os.getenv("GEMINI_API_KEY"):
+        key_env = key_env or "GEMINI_API_KEY"
     if variable := key_env or provider.key_env:
         settings["api_key"] = read_key(variable, spec)
     if "max_retries" in chat_class.model_fields:
-        settings["max_retries"] = 0  # Ours would multiply with theirs.
+        # Ours would multiply with theirs. Google's number counts the first try, and 0 can mean its default.
+        settings["max_retries"] = int(prefix == "google_genai")
     try:
         return chat_class(**settings)
     except Exception as error:

@@ -1,27 +1,76 @@
 """Read what a Python object returned: text, a message, or a graph's state."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from pydantic import BaseModel
 
 from knowsim._models.backend import Completion
-from knowsim._models.faults import Fault
+from knowsim._models.faults import Fault, mapping
 from knowsim._models.messages import role_and_content, text_of
-from knowsim._models.types import Ending, Reply
+from knowsim._models.types import Reply
 
 _CUT = {"length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded"}
+_CUT |= {"continuation", "incomplete"}
 _REFUSED = {"content_filter", "content_filtered", "refusal", "safety", "prohibited_content", "recitation"}
-_REFUSED |= {"blocklist", "spii", "guardrail_intervened", "sensitive", "error_toxic"}
+_REFUSED |= {"blocklist", "spii", "guardrail_intervened", "sensitive", "error_toxic", "model_armor"}
+_REFUSED |= {"jailbreak", "language", "escalation", "image_safety", "image_prohibited_content"}
 _BROKEN = {"error", "abort", "aborted", "cancelled", "network_error", "insufficient_system_resource"}
+_BROKEN |= {"failed", "timeout", "other", "unexpected_tool_call", "too_many_tool_calls"}
+_BROKEN |= {"missing_thought_signature", "pup_limited_disabled"}
 
 
-def ending_of(finish_reason: Any) -> Ending:
-    reason = str(finish_reason).lower()
-    if reason in _BROKEN:
-        raise Fault("unavailable", f"the server gave up part-way ({reason})", passing=True)
-    return "length" if reason in _CUT else "refusal" if reason in _REFUSED else "stop"
+def finished(text: str, refusal: str, finish_reason: object, usage: Mapping[str, Any]) -> Completion:
+    """A completion, from any provider's reason for stopping and its count of tokens."""
+    completion = Completion(text or refusal)
+    # Gemini joins two, as in "content_filter: PROHIBITED_CONTENT".
+    reasons = set(re.findall(r"\w+", str(finish_reason).lower()))
+    if refusal or reasons & _REFUSED:
+        completion.ending = "refusal"
+    elif reasons & _CUT:
+        completion.ending = "length"
+    elif reasons & _BROKEN or any(reason.startswith("malformed") for reason in reasons):
+        why = f"the server gave up part-way ({str(finish_reason).lower()})"
+        completion.fault = Fault("unavailable", why, passing=True)
+    if usage:
+        _read_usage(usage, completion)
+    return completion
+
+
+def _read_usage(usage: Mapping[str, Any], completion: Completion) -> None:
+    """In the names of chat completions, the Responses API or LangChain."""
+    read = _count(usage, "prompt_tokens", "input_tokens")
+    written = _count(usage, "completion_tokens", "output_tokens")
+    inputs = _details(usage, "prompt_tokens_details", "input_tokens_details", "input_token_details")
+    outputs = _details(usage, "completion_tokens_details", "output_tokens_details", "output_token_details")
+    reasoning = _count(outputs, "reasoning_tokens", "reasoning")
+    # xAI and Gemini bill for reasoning, but leave it out of the completion's count.
+    if read and (apart := _count(usage, "total_tokens") - read - written) > 0:
+        written, reasoning = written + apart, max(reasoning, apart)
+    elif reasoning > written:
+        written += reasoning
+    # A server that does not count tokens may report zero.
+    completion.input_tokens, completion.output_tokens = read or None, written or None
+    completion.reasoning_tokens = reasoning
+    completion.cache_read = _count(inputs, "cached_tokens", "cache_read") or _count(
+        usage, "prompt_cache_hit_tokens"
+    )
+    completion.cache_write = _count(
+        inputs, "cache_write_tokens", "cache_creation", "ephemeral_5m_input_tokens"
+    )
+
+
+def _details(usage: Mapping[str, Any], *names: str) -> Mapping[str, Any]:
+    return next((usage[name] for name in names if isinstance(usage.get(name), dict)), {})
+
+
+def _count(fields: Mapping[str, Any], *names: str) -> int:
+    for name in names:
+        if isinstance(value := fields.get(name), int) and value > 0:
+            return value
+    return 0
 
 
 def refusal_in(fields: Mapping[str, Any], content: Any) -> str:
@@ -65,9 +114,7 @@ def _read_last(messages: Any) -> Completion:
     refusal = refusal_in(extras, content)
     reasons = (metadata.get(key) for key in ("finish_reason", "stop_reason", "done_reason", "stopReason"))
     reason = next(filter(None, reasons), (metadata.get("incomplete_details") or {}).get("reason"))
-    return Completion(
-        text_of(content) or refusal,
-        "refusal" if refusal else ending_of(reason),
-        usage.get("input_tokens"),
-        usage.get("output_tokens"),
-    )
+    blocked = mapping(metadata.get("prompt_feedback")).get("block_reason")
+    if blocked and "UNSPECIFIED" not in str(blocked):
+        reason = "refusal"
+    return finished(text_of(content), refusal, reason, usage)

@@ -54,6 +54,7 @@ def describe_model(model: Model) -> dict[str, Any]:
         "temperature": model.temperature,
         "max_tokens": model.max_tokens,
         "params": _without_secrets(model._params) or None,
+        "query_hash": model._backend.query_hash or None,
         "source": source_hash(model.name) or _code_hash(getattr(model._backend, "target", None)),
     }
     return {name: value for name, value in found.items() if value is not None}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 from knowsim._models.types import ModelError
 from knowsim._util.errors import RunStopped
@@ -26,6 +26,16 @@ class Call:
     notes: tuple[str, ...] = ()
 
 
+class Budget(Protocol):
+    """An episode's access to the run's money."""
+
+    async def reserve(self, key: str, model: str, paid: float, most: float) -> None:
+        """Wait until a request that may cost `most` can go. `paid` is what its call has cost so far."""
+
+    def release(self, key: str) -> None:
+        """The call has ended, and its cost is recorded."""
+
+
 @dataclass
 class CallScope:
     """Replays an episode's journalled calls and reports its new ones."""
@@ -37,6 +47,9 @@ class CallScope:
     admit: Callable[[], None] = lambda: None
     # Gives an earlier result for a key, or None. It may be async, and may raise RunStopped.
     recall: Callable[[str], Any] = lambda key: None
+    budget: Budget | None = None
+    # Told what a call is about to wait for, and for how many seconds.
+    waiting: Callable[[str, float], None] = lambda what_for, seconds: None
     # Why calls had to stop the run, in case a node swallowed the error.
     stops: list[str] = field(default_factory=list)
     _seen: Counter[str] = field(default_factory=Counter)

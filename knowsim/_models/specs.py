@@ -10,6 +10,7 @@ from difflib import get_close_matches
 from functools import partial
 from typing import Any
 
+from knowsim._models.attempts import DEFAULT_ATTEMPTS
 from knowsim._models.backend import Backend
 from knowsim._models.chat_target import ChatTarget
 from knowsim._models.embedded import Embedded
@@ -43,7 +44,7 @@ def load_model(
     max_tokens: int | None = None,
     key_env: str | None = None,
     timeout: float = 120,
-    attempts: int = 6,
+    attempts: int = DEFAULT_ATTEMPTS,
     max_concurrency: int | None = None,
     requests_per_minute: float | None = None,
     price: Sequence[float] | None = None,
@@ -86,7 +87,7 @@ def _backend_of(spec: Any, **settings: Any) -> Backend:
     return load_model(spec, **settings)._backend
 
 
-def _from_spec(spec: str, key_env: str | None, timeout: float, params: dict[str, Any]) -> Backend | Model:
+def _from_spec(spec: str, key_env: str | None, timeout: float, params: Mapping[str, Any]) -> Backend | Model:
     prefix, _, rest = spec.partition(":")
     if re.match(r"@?https?://", spec, re.IGNORECASE):
         raise InputError("A URL needs the model's name before it: NAME@http://HOST:PORT/v1.")
@@ -177,9 +178,9 @@ def _checked_price(price: Any) -> tuple[float, float] | None:
     return price[0], price[1]
 
 
-def _checked_params(params: Any) -> dict[str, Any]:
+def _checked_params(params: Any) -> Mapping[str, Any]:
     try:
-        copied: dict[str, Any] = json.loads(json.dumps(dict(params or {})))
+        copied: Mapping[str, Any] = json.loads(json.dumps(dict(params or {})))
     except (TypeError, ValueError):
         raise InputError("params must map names to JSON values.") from None
     if taken := [name for name in copied if name in _OURS]:

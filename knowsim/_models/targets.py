@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any
 
 from knowsim._models.backend import Attempt, Backend, Completion, Request
-from knowsim._models.dialect import Shaped, adapt, shape
+from knowsim._models.dialect import Shaped, adapt, check_length, shape, without_blanks
 from knowsim._models.faults import Fault, from_exception
 from knowsim._models.limits import Limiter
 from knowsim._models.messages import as_messages, role_and_content, text_of
@@ -25,15 +25,18 @@ class Target(Backend):
     remote = False
     # Whether response_format can be passed on.
     formats = False
+    # Whether requests go to an OpenAI-compatible server.
+    speaks_openai = False
 
     def __init__(self, name: str, target: Any, timeout: float, limiter: Limiter | None = None) -> None:
         super().__init__(name, limiter)
         self.target, self.timeout = target, timeout
 
     @abstractmethod
-    async def call(self, messages: list[Message], params: dict[str, Any], conversation_id: str) -> Any: ...
+    async def call(self, messages: list[Message], sent: Shaped, conversation_id: str) -> Any: ...
 
     async def complete(self, request: Request, attempt: Attempt) -> Completion:
+        request = without_blanks(request) if self.remote else request
         sent = shape(request, attempt.quirks, {}, formats=self.formats)
         # LangGraph hands nested runnables a reader of the outer state through context variables.
         task = asyncio.create_task(self._guarded(sent, attempt), context=contextvars.Context())
@@ -45,26 +48,30 @@ class Target(Backend):
             raise Fault("unavailable", f"no reply within {self.timeout:g} s", passing=self.remote) from None
         completion = read_output(output, wants_json=request.schema is not None)
         completion.notes += sent.notes
+        if self.speaks_openai:
+            check_length(completion, sent)
         return completion
 
     async def _guarded(self, sent: Shaped, attempt: Attempt) -> Any:
         try:
-            return await self.call(as_messages(sent.messages), sent.params, attempt.conversation_id)
+            return await self.call(as_messages(sent.messages), sent, attempt.conversation_id)
         except RunStopped:
             raise
         except ModelError as error:
             raise Fault(error.kind, error.message) from error
         except (Exception, SystemExit) as error:
             fault = from_exception(error)
-            if self.formats and not fault.status:
-                fault.passing = True  # ChatOpenAI meets a broken body with all sorts of exceptions.
-            raise (adapt(fault, sent, attempt.quirks) if self.remote else fault) from error
+            if self.remote:
+                adapt(fault, sent)
+            if self.formats and not fault.status and fault.kind == "unavailable":
+                fault.passing = True  # Providers' classes meet a broken body with all sorts of exceptions.
+            raise fault from error
 
 
 class ScriptTarget(Target):
     """Replies by the turn's number, so that conversations are independent and can be resumed."""
 
-    async def call(self, messages: list[Message], params: dict[str, Any], conversation_id: str) -> Any:
+    async def call(self, messages: list[Message], sent: Shaped, conversation_id: str) -> Any:
         turn = sum(message["role"] == "assistant" for message in messages)
         return self.target[min(turn, len(self.target) - 1)]
 
@@ -81,7 +88,7 @@ class FunctionTarget(Target):
         if not self._takes_id and not _accepts(signature):
             raise InputError(f"{name} must take a list of messages, and may take conversation_id.")
 
-    async def call(self, messages: list[Message], params: dict[str, Any], conversation_id: str) -> Any:
+    async def call(self, messages: list[Message], sent: Shaped, conversation_id: str) -> Any:
         extras = {"conversation_id": conversation_id} if self._takes_id else {}
         run = partial(self.target, messages, **extras)
         output = run() if self._is_async else await in_thread(run)
@@ -102,7 +109,7 @@ def _accepts(signature: inspect.Signature, **keywords: str) -> bool:
 
 
 class RunnableTarget(Target):
-    async def call(self, messages: list[Message], params: dict[str, Any], conversation_id: str) -> Any:
+    async def call(self, messages: list[Message], sent: Shaped, conversation_id: str) -> Any:
         config = {"configurable": {"thread_id": conversation_id}}
         if hasattr(self.target, "func") and not hasattr(self.target, "afunc"):
             return await in_thread(partial(self.target.invoke, messages, config))
@@ -118,7 +125,7 @@ class GraphTarget(Target):
         if "messages" not in target.channels:
             raise InputError(f"{name}: the graph's state needs a `messages` key.")
 
-    async def call(self, messages: list[Message], params: dict[str, Any], conversation_id: str) -> Any:
+    async def call(self, messages: list[Message], sent: Shaped, conversation_id: str) -> Any:
         config = {"configurable": {"thread_id": conversation_id}}
         update: Any = messages
         if self.target.checkpointer and hasattr(self.target.channels["messages"], "operator"):

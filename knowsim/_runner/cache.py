@@ -6,7 +6,8 @@ from pathlib import Path
 
 from knowsim._models import Model
 from knowsim._models.endpoint import Endpoint
-from knowsim._models.providers import PROVIDERS
+from knowsim._models.model import is_doubtful
+from knowsim._models.providers import PROVIDERS, moved_to
 from knowsim._models.scope import Call
 from knowsim._records.database import Database
 from knowsim._runner.suite import Job
@@ -22,7 +23,9 @@ def identity_of(model: Model) -> str | None:
     if model.embedded:
         return model.name if prefix == "local" and not Path(rest).expanduser().exists() else None
     # An Azure name is a deployment's, which its owner chooses.
-    return model.name if prefix in PROVIDERS and prefix != "azure_openai" else None
+    if prefix not in PROVIDERS or prefix == "azure_openai":
+        return None
+    return f"{model.name} {digest(moved)}" if (moved := moved_to(prefix)) else model.name
 
 
 class Cache(Database):
@@ -43,7 +46,7 @@ class Cache(Database):
         """An earlier reply, as a call that made no request and cost nothing."""
         query = "SELECT identity, role, model, result, notes FROM replies WHERE key = ?"
         for identity, role, model, result, notes in self._rows(query, (_place(job, key),)):
-            if identity == self._identities.get(model):
+            if identity == self._identities.get(model) and not is_doubtful(json.loads(result)):
                 return Call(key, role, model, json.loads(result), 0, 0, 0.0, 0, tuple(json.loads(notes)))
         return None
 

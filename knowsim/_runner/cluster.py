@@ -13,6 +13,7 @@ import uuid
 from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from typing import Any
 
 from knowsim._models.scope import CallScope
@@ -148,14 +149,15 @@ class Cluster:
                 share = -(-(queue.total - queue.done - queue.failed) // len(self._sessions))
                 while len(playing) < min(self._at_once, share) and (job := queue.take()):
                     playing[job.id] = job, queue.ledger.scope(job)
-                    jobs.append((job, playing[job.id][1].conversation_id))
+                    jobs.append((job, playing[job.id][1].conversation_id, queue.ledger.purse is not None))
                 packed = pickle.dumps((jobs, answers, queue.ledger.stopped))
+                answers.clear()
                 try:
                     events = await self._on(worker, exchange, self._sessions[worker], packed)
                 except Exception:
                     self._sessions.pop(worker, None)
                     break
-                answers = _answer(pickle.loads(events), playing, queue)
+                _answer(pickle.loads(events), playing, queue, answers)
         finally:
             self._hand_back([job for job, _ in playing.values()], worker, queue)
 
@@ -164,6 +166,8 @@ class Cluster:
             _log.warning("Lost the worker %s. Its %d episodes go on from the journal.", worker, len(jobs))
             self._losses.update(job.id for job in jobs)
         for job in jobs:
+            if queue.ledger.purse:
+                queue.ledger.purse.release(job.id)
             if self._losses[job.id] < _MOST_LOSSES:
                 queue.hand_back(job)
             else:
@@ -171,9 +175,15 @@ class Cluster:
                 queue.settle(job, failed_episode(queue.suite, job, why, {}))
 
 
-def _answer(events: list[Any], playing: dict[str, tuple[Job, CallScope]], queue: JobQueue) -> dict[int, Any]:
+def _answer(
+    events: list[Any], playing: dict[str, tuple[Job, CallScope]], queue: JobQueue, answers: dict[int, Any]
+) -> None:
     """Events come in order, so an episode's last call is in the journal before its next is allowed."""
-    answers: dict[int, Any] = {}
+    purse = queue.ledger.purse
+
+    def allow(number: int, turn: object) -> None:
+        answers[number] = None  # The worker hears in the same exchange if the run has stopped.
+
     for kind, job_id, body in events:
         if job_id not in playing:  # A node left a call running when its episode ended.
             continue
@@ -181,13 +191,17 @@ def _answer(events: list[Any], playing: dict[str, tuple[Job, CallScope]], queue:
         if kind == "settle":
             del playing[job_id]
             queue.settle(job, body)
-            continue
-        try:
-            if kind == "record":
+        if kind in ("settle", "release") and purse:
+            purse.release(job_id, body if kind == "release" else None)
+        elif kind == "reserve" and purse:
+            purse.reserve(job_id, *body[1:]).add_done_callback(partial(allow, body[0]))
+        elif kind == "waiting":
+            scope.waiting(*body)
+        elif kind == "record":
+            with suppress(RunStopped):
                 scope.record(body)
-            else:
+        elif kind == "recall":
+            try:
                 answers[body[0]] = scope.recall(body[1])
-        except RunStopped as error:
-            if kind == "recall":
+            except RunStopped as error:
                 answers[body[0]] = error
-    return answers

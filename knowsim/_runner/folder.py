@@ -1,6 +1,7 @@
 """Claim a run folder: one process at a time, and only with the settings that it was started with."""
 
 import json
+import logging
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,8 @@ from knowsim._records import Store
 from knowsim._runner.results import Identity, RunProtocol
 from knowsim._runner.suite import Suite
 from knowsim._util.errors import InputError
+
+_log = logging.getLogger("knowsim")
 
 
 def new_folder(suite_name: str) -> Path:
@@ -65,7 +68,10 @@ def extended_protocol(store: Store | None, suite: Suite) -> RunProtocol:
             "knowsim": version("knowsim"),
             "started": datetime.now(UTC).isoformat(timespec="seconds"),
             "salt": uuid.uuid4().hex,
+            "hashes_queries": True,
         }
+    if not saved.get("hashes_queries") and _adopt_queries(saved, asked):
+        _log.warning("This run did not record its URLs' queries, so they are taken to be those given now.")
     changes = list(differences(saved["suite"], asked["suite"], "suite"))
     if store and not changes and saved["settings"].get("learner") != asked["settings"].get("learner"):
         raise InputError(
@@ -84,6 +90,18 @@ def extended_protocol(store: Store | None, suite: Suite) -> RunProtocol:
         )
     saved |= {"layout": asdict(suite.layout), "indicative": any(model.embedded for model in suite.models())}
     return cast(RunProtocol, saved)
+
+
+def _adopt_queries(old: Any, new: Any) -> bool:
+    """Give the models of a run from 0.1.0 the query hashes that it lacks. Whether there were any."""
+    if isinstance(old, list) and isinstance(new, list):
+        return any(list(map(_adopt_queries, old, new)))
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return False
+    if "query_hash" in new and "query_hash" not in old:
+        old["query_hash"] = new["query_hash"]
+        return True
+    return _adopt_queries([old.get(name) for name in new], list(new.values()))
 
 
 def differences(old: Any, new: Any, path: str = "") -> Iterator[str]:

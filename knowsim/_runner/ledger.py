@@ -1,10 +1,13 @@
 """Journal each call as it returns, count what it cost, and refuse new ones once the run must stop."""
 
+import time
 from collections.abc import Callable
 from typing import Any
 
+from knowsim._models.model import is_doubtful
 from knowsim._models.scope import Call, CallScope
 from knowsim._records import Store
+from knowsim._runner.budget import JobBudget, Purse
 from knowsim._runner.cache import Cache
 from knowsim._runner.settings import Settings
 from knowsim._runner.suite import Job
@@ -19,25 +22,33 @@ class Ledger:
         self, store: Store, salt: str, options: Settings, cache: Cache | None, prefix: str = ""
     ) -> None:
         self._store, self._salt, self._cache = store, salt, cache
-        self._budget, self._max_calls = options.budget, options.max_calls
+        budget, self._max_calls = options.budget, options.max_calls
         usage = store.usage(prefix=prefix)
         self.calls: int = sum(row["calls"] for row in usage)
         self.spent = store.spent(prefix)
         self._begun = self.calls
         self.stopped: str | None = None
+        self.purse = None if budget is None else Purse(budget, self.spent, self.stop)
+        # What calls are waiting for, and until when.
+        self.waits: dict[str, float] = {}
         self.on_call: Callable[[], None] = lambda: None
+        self.on_wait: Callable[[], None] = lambda: None
 
     def stop(self, reason: str) -> None:
         self.stopped = self.stopped or reason
+        if self.purse:
+            self.purse.close()
 
     def scope(self, job: Job) -> CallScope:
-        journal = self._store.journal(job.id)
+        journal = {key: one for key, one in self._store.journal(job.id).items() if not is_doubtful(one)}
         return CallScope(
             conversation_id=digest([self._salt, job.id], 32),
             seed=job.seed,
             record=lambda call: self._record(job, call),
             admit=self._admit,
             recall=lambda key: journal.pop(key) if key in journal else self._before_new_call(job, key),
+            budget=self.purse and JobBudget(self.purse, job.id),
+            waiting=self._waiting,
         )
 
     def _before_new_call(self, job: Job, key: str) -> Any:
@@ -52,8 +63,6 @@ class Ledger:
         return None
 
     def _admit(self) -> None:
-        if self._budget is not None and self.spent >= self._budget:
-            self.stop(f"The budget of ${self._budget:g} is spent (${self.spent:.4f}).")
         if self.stopped:
             raise RunStopped(self.stopped)
 
@@ -67,4 +76,10 @@ class Ledger:
             raise
         self.calls += call.requests > 0
         self.spent += call.cost or 0
+        if self.purse:
+            self.purse.spend(job.id, call.key, call.model, call.cost or 0)
         self.on_call()
+
+    def _waiting(self, what_for: str, seconds: float) -> None:
+        self.waits[what_for] = max(time.monotonic() + seconds, self.waits.get(what_for, 0))
+        self.on_wait()

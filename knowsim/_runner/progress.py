@@ -19,6 +19,8 @@ class RunProgress:
     def __init__(self, queue: JobQueue, visible: bool) -> None:
         self._queue, self._done_before, self._visible = queue, queue.done, visible
         queue.on_episode = queue.ledger.on_call = self.refresh
+        queue.ledger.on_wait = self._show_waits
+        self._announced: set[str] = set()
         self._unpriced = any(price_of(model, 1, 1) is None for model in queue.suite.models())
         self._began = self._shown = time.monotonic()
         console = Console(stderr=True, force_jupyter=False)
@@ -52,6 +54,16 @@ class RunProgress:
             with suppress(OSError):  # A closed pipe or a full log must not fail the call that reports.
                 print(self._line(), file=sys.stderr, flush=True)
 
+    def _show_waits(self) -> None:
+        """A new reason is shown at once, since nothing else may happen for a while."""
+        new = set(self._waits()) - self._announced
+        self._announced |= new
+        self.refresh(force=bool(new))
+
+    def _waits(self) -> list[str]:
+        now = time.monotonic()
+        return [what for what, until in list(self._queue.ledger.waits.items()) if until > now]
+
     def _line(self) -> str:
         queue, ledger = self._queue, self._queue.ledger
         finished = queue.done + queue.failed
@@ -60,4 +72,6 @@ class RunProgress:
         if self._done_before < finished < queue.total and not ledger.stopped:
             pace = (time.monotonic() - self._began) / (finished - self._done_before)
             line += f", {timedelta(seconds=round(pace * (queue.total - finished)))} left"
+        if finished < queue.total and not ledger.stopped and (waits := self._waits()):
+            line += f", waiting for {' and '.join(waits[:2])}"
         return line

@@ -9,7 +9,7 @@ import threading
 import time
 from concurrent.futures import Future
 from contextlib import chdir, nullcontext, suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from knowsim._models.faults import redact
 from knowsim._models.scope import CallScope
@@ -21,6 +21,8 @@ from knowsim._util.errors import InputError, RunStopped
 from knowsim._util.sync import _shared_loop, run_sync
 
 _POLL_SECONDS = 0.3
+# The client can answer only between polls, and a budget's answer may come at any time.
+_POLL_SECONDS_WHILE_ASKING = 0.02
 # A session whose client has been silent for this long is given up.
 _LEASE_SECONDS = 60
 
@@ -51,7 +53,9 @@ class WorkerSession:
                 asked.set_result(answer)
         events = []
         with suppress(queue.Empty):
-            events.append(self._outbox.get(timeout=_POLL_SECONDS))
+            events.append(
+                self._outbox.get(timeout=_POLL_SECONDS_WHILE_ASKING if self._asked else _POLL_SECONDS)
+            )
             while True:
                 events.append(self._outbox.get_nowait())
         return events
@@ -72,27 +76,43 @@ class WorkerSession:
         if self._stopped:
             raise RunStopped(self._stopped)
 
-    async def _play(self, job: Job, conversation_id: str) -> None:
-        async def recall(key: str) -> Any:
-            number, asked = next(self._numbers), Future[Any]()
-            self._asked[number] = asked
-            self._outbox.put(("recall", job.id, (number, key)))
-            if isinstance(answer := await asyncio.wrap_future(asked), RunStopped):
-                raise answer
-            return answer
+    def tell(self, kind: str, job: Job, body: object) -> None:
+        self._outbox.put((kind, job.id, body))
 
+    async def ask(self, kind: str, job: Job, *question: object) -> Any:
+        number, asked = next(self._numbers), Future[Any]()
+        self._asked[number] = asked
+        self.tell(kind, job, (number, *question))
+        if isinstance(answer := await asyncio.wrap_future(asked), RunStopped):
+            raise answer
+        return answer
+
+    async def _play(self, job: Job, conversation_id: str, budgeted: bool) -> None:
         scope = CallScope(
             conversation_id,
             job.seed,
-            record=lambda call: self._outbox.put(("record", job.id, call)),
+            record=lambda call: self.tell("record", job, call),
             admit=self._admit,
-            recall=recall,
+            recall=lambda key: self.ask("recall", job, key),
+            budget=_ClientBudget(self, job) if budgeted else None,
+            waiting=lambda *wait: self.tell("waiting", job, wait),
         )
         outcome: Any = RunStopped("A worker's episode was cancelled.")
         try:
             outcome = await play_job(self._suite, job, scope)
         finally:
-            self._outbox.put(("settle", job.id, outcome))
+            self.tell("settle", job, outcome)
+
+
+class _ClientBudget(NamedTuple):
+    session: WorkerSession
+    job: Job
+
+    async def reserve(self, key: str, model: str, paid: float, most: float) -> None:
+        await self.session.ask("reserve", self.job, key, model, paid, most)
+
+    def release(self, key: str) -> None:
+        self.session.tell("release", self.job, key)
 
 
 def _open(name: str, packed: bytes, expected: Identity, folder: str) -> str | None:

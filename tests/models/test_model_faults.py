@@ -240,8 +240,8 @@ def test_strict_templates_lose_no_text(status, complaint, accepts):
     assert [word for word in words if word.isupper()] == ["ONE", "TWO", "THREE", "FOUR"]
 
 
-@pytest.mark.parametrize(("counted", "warned"), [(512, True), (3100, False)])
-def test_a_silently_cut_prompt_is_reported(counted, warned, caplog):
+@pytest.mark.parametrize(("counted", "warned"), [(100, True), (3100, False)])
+def test_a_count_too_low_to_be_real_is_reported(counted, warned, caplog):
     with FakeServer(in_order(completion("Hello", usage=(counted, 2)))) as server:
         model_of(server).ask("word " * 3000)
     assert ("cut the prompt" in caplog.text) == warned

@@ -48,6 +48,9 @@ from ._suites.check import check as check
 from ._suites.curate import arun_curate as arun_curate
 from ._suites.curate import run_curate as run_curate
 from ._suites.curate.graph import curate_graph as curate_graph
+from ._suites.custom import Suite as Suite
+from ._suites.custom import arun_suite as arun_suite
+from ._suites.custom import run_suite as run_suite
 from ._suites.fit import afit as afit
 from ._suites.fit import fit as fit
 from ._suites.fork import afork as afork

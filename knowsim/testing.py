@@ -14,6 +14,7 @@ from knowsim._report.compare.sides import side_of
 from knowsim._runner import Run, run_suite
 from knowsim._runner.folder import identity
 from knowsim._runner.pairs import Entrant, Scale, compare_pairs, is_lost
+from knowsim._runner.results import Identity
 from knowsim._runner.settings.jobs import RunSettings
 from knowsim._runner.settings.keywords import AssertKeywords
 from knowsim._suites.tutoring.api import load_suite
@@ -67,7 +68,7 @@ def assert_calibrated(
     return run
 
 
-def _references(baseline: Run | str | os.PathLike[str], planned: dict[str, Any]) -> dict[str, Entrant]:
+def _references(baseline: Run | str | os.PathLike[str], planned: Identity) -> dict[str, Entrant]:
     """Each assistant's counterpart in the baseline. Checked before the run, so a mistake costs nothing."""
     run = baseline if isinstance(baseline, Run) else Run(Path(baseline))
     if changes := list(protocol_differences(run.protocol, planned)):

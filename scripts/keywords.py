@@ -25,6 +25,7 @@ FUNCTIONS = {
     "ForkKeywords": (jobs.ForkSettings, ()),
     "IqaKeywords": (jobs.IqaSettings, ()),
     "CurateKeywords": (jobs.CurateSettings, ()),
+    "SuiteKeywords": (jobs.SuiteSettings, ()),
     "FitKeywords": (jobs.FitSettings, ("save",)),
     "JudgeKeywords": (jobs.JudgeSettings, ("judge",)),
     "AuditKeywords": (jobs.AuditSettings, ("judge",)),

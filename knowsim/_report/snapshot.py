@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from knowsim._records import Episode, Store
+from knowsim._records.store import Usage
 from knowsim._report.curves import Trace, trace_of
 from knowsim._runner.scored_store import ScoredStore
 from knowsim._runner.summary import summarize
@@ -50,11 +51,11 @@ class _Narrowed(ScoredStore):
             kept = {name: head.metrics[name] for name in shown if name in head.metrics}
             yield head.model_copy(update={"metrics": kept}) if shown else head
 
-    def usage(self, episode_id: str | None = None) -> list[dict[str, Any]]:
-        return [] if self._brief else super().usage(episode_id)
+    def usage(self, episode_id: str | None = None, *, prefix: str = "") -> list[Usage]:
+        return [] if self._brief else super().usage(episode_id, prefix=prefix)
 
-    def call_notes(self) -> dict[str, int]:
-        return {} if self._brief else super().call_notes()
+    def call_notes(self, prefix: str = "") -> dict[str, int]:
+        return {} if self._brief else super().call_notes(prefix)
 
 
 class Snapshot:

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from knowsim._records import Episode, Store
 from knowsim._runner.run import Run
@@ -38,19 +38,6 @@ class Pass(Suite):
         """What this pass has found so far, as episodes with metrics."""
 
 
-class _Results:
-    """What `summarize` reads, of one pass."""
-
-    def __init__(self, store: Store, suite: Pass) -> None:
-        self.folder, self._store, self._key = store.folder, store, suite.key
-        self.episodes = lambda full: suite.results(store)
-        self.usage = lambda: store.usage(prefix=suite.job_prefix)
-        self.call_notes = lambda: store.call_notes(suite.job_prefix)
-
-    def get(self, kind: str, key: str, default: Any = None) -> Any:
-        return self._store.get(kind, self._key if key == "run" else key, default)
-
-
 class PassedOver(Run):
     """A run whose `summary` and `protocol` are those of one pass."""
 
@@ -65,5 +52,5 @@ class PassedOver(Run):
 
     def summary(self) -> dict[str, Any]:
         with Store(self.folder) as store:
-            summary = summarize(cast(Store, _Results(store, self._pass)))
+            summary = summarize(store, self._pass.key, self._pass.results(store), self._pass.job_prefix)
         return {**summary, "stopped": self._stopped}

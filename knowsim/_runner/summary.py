@@ -9,6 +9,7 @@ from dataclasses import asdict
 from typing import Any, NotRequired, TypedDict, cast
 
 from knowsim._records import Episode, Store
+from knowsim._records.store import Usage, total_cost
 from knowsim._runner.pairs import in_order
 from knowsim._runner.standing import Field, Standing
 from knowsim._util.stats import mean_interval
@@ -67,7 +68,7 @@ class Summary(TypedDict):
     metrics: dict[str, float | None]
     assistants: list[Group]
     groups: list[Group]
-    usage: Sequence[Mapping[str, Any]]
+    usage: list[Usage]
     failures: dict[str, int]
     unscored: dict[str, int]
     notes: dict[str, int]
@@ -132,16 +133,20 @@ class Tally:
         return {"complete": len(self.rows[group]), "failed": self.failed[group], "metrics": estimates}
 
 
-def summarize(store: Store) -> Summary:
-    protocol = store.get("protocol", "run", {})
+def summarize(
+    store: Store, key: str = "run", episodes: Iterable[Episode] | None = None, job_prefix: str = ""
+) -> Summary:
+    """Of the run; or of the pass over it that has this key, these results and jobs with this prefix."""
+    episodes = store.episodes(full=False) if episodes is None else episodes
+    protocol = store.get("protocol", key, {})
     layout = protocol.get("layout", {})
-    status = store.get("status", "run", {})
-    findings = store.get("findings", "run", {})
+    status = store.get("status", key, {})
+    findings = store.get("findings", key, {})
     field = Field(protocol)
-    tally = Tally(map(field.add, store.episodes(full=False)), layout.get("group_by", ()))
+    tally = Tally(map(field.add, episodes), layout.get("group_by", ()))
     verdict = field.standing()
     assistants, groups = _ranked(tally, verdict, protocol)
-    usage = store.usage()
+    usage = store.usage(prefix=job_prefix)
     pending = max(0, status.get("planned", 0) - tally.counts["complete"] - tally.counts["failed"])
     rubric = store.get("rubric", (findings.get("rubric") or {}).get("hash", ""), {})
     warnings = [*_flags(verdict, tally), *_never_scored(tally, rubric), *findings.get("warnings", ())]
@@ -171,14 +176,14 @@ def summarize(store: Store) -> Summary:
         "indicative": INDICATIVE if protocol.get("indicative") else None,
         "calls": sum(row["calls"] for row in usage),
         "cached_calls": sum(row["cached"] for row in usage),
-        "cost": None if any(row["cost"] is None for row in usage) else sum(row["cost"] for row in usage),
+        "cost": total_cost(row["cost"] for row in usage),
         "metrics": tally.means() | findings.get("metrics", {}),
         "assistants": assistants,
         "groups": groups,
         "usage": usage,
         "failures": dict(tally.failures.most_common(10)),
         "unscored": dict(tally.unscored),
-        "notes": store.call_notes(),
+        "notes": store.call_notes(job_prefix),
     }
     return cast(Summary, findings | summary)
 

@@ -10,6 +10,8 @@ from knowsim._runner.settings.base import File, Items, Many, Names, Settings, li
 from knowsim._runner.settings.roles import WithAssistants, WithJudges
 
 _USER = "The simulated user's model. Default: local."
+_LANGUAGE = "The language that the user speaks, such as es."
+_ANALYST = "The model that labels exchanges. Default: the user's."
 _RUBRIC = "What to score. Default: the run's own, or calibration."
 _AGGREGATE = "How a panel's scores combine: mean (the default), median or vote."
 
@@ -45,8 +47,8 @@ class RunSettings(WithJudges, WithAssistants):
         [], "Test each assistant as minimal, adaptive, comprehensive or socratic.", "NAME"
     )
     user: Any = setting(None, _USER, "SPEC", file=True)
-    language: str | None = setting(None, "The language that the user speaks, such as de.", "CODE")
-    analyst: Any = setting(None, "The model that labels exchanges. Default: the user's.", "SPEC", file=True)
+    language: str | None = setting(None, _LANGUAGE, "CODE")
+    analyst: Any = setting(None, _ANALYST, "SPEC", file=True)
     rubric: Any = setting(None, "What the judge scores. Default: calibration.", "FILE_OR_NAME", file=True)
     aggregate: str | None = setting(None, _AGGREGATE, "HOW")
     rule: Any = setting(
@@ -177,6 +179,19 @@ class CurateSettings(WithJudges, WithAssistants):
     )
     limit: int | None = setting(None, "A seeded sample of N cases, spread over the categories.", "N", least=1)
     repeats: int = setting(1, "Draws of distractors a case. Default: 1.", "N", least=1)
+
+
+class SuiteSettings(WithJudges, WithAssistants):
+    """The suite's graph decides which of the roles are called."""
+
+    user: Any = setting(None, _USER, "SPEC", file=True)
+    language: str | None = setting(None, _LANGUAGE, "CODE")
+    analyst: Any = setting(None, _ANALYST, "SPEC", file=True)
+    rubric: Any = setting(None, "Default: the graph's, or calibration.", "FILE_OR_NAME", file=True)
+    aggregate: str | None = setting(None, _AGGREGATE, "HOW")
+    turns: int | None = setting(None, "The turn cap, for a graph that reads it.", "N", least=1)
+    metrics: Many = setting([], "A further metric of your own.", "FILE.py:NAME", file=True)
+    limit: int | None = setting(None, "A seeded sample of this many cases.", "N", least=1)
 
 
 class FitSettings(Settings):

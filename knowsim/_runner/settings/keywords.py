@@ -63,6 +63,7 @@ class AssertKeywords(_Judged, total=False):
     rubric: Any
     aggregate: str | None
     rule: Any
+    rules: Any
     turns: int | None
     early_stop: bool | None
     probe: bool | None
@@ -94,6 +95,7 @@ class SearchKeywords(_Tested, _Judged, total=False):
     rubric: Any
     aggregate: str | None
     rule: Any
+    rules: Any
     turns: int | None
     early_stop: bool | None
     probe: bool | None
@@ -120,6 +122,8 @@ class ForkKeywords(_Tested, total=False):
     personas: Any
     persona: Any
     graph: Any
+    rule: Any
+    rules: Any
 
 
 class IqaKeywords(_Tested, _Judged, _Running, total=False):
@@ -147,6 +151,19 @@ class CurateKeywords(_Tested, _Judged, _Running, total=False):
     ablations: Any
     ablation: Any
     distractors: File | None
+    limit: int | None
+
+
+class SuiteKeywords(_Tested, _Judged, _Running, total=False):
+    repeats: int | None
+    user: Any
+    language: str | None
+    analyst: Any
+    rubric: Any
+    aggregate: str | None
+    turns: int | None
+    metrics: Any
+    metric: Any
     limit: int | None
 
 

@@ -21,7 +21,7 @@ _LENGTHS, _WORDS_A_PART = (0.35, 0.5, 0.7, 0.9, 1.2, 1.6), 8
 _STYLES, _OPENINGS = 6, 3
 # The prompt stays small however long the replies and the conversation are.
 _LAST_REPLY, _EARLIER_MESSAGE, _KNOWN_CHARACTERS = 1300, 240, 420
-_MESSAGES_KEPT, _DROPPED_AT_ONCE = 16, 8
+_FIRST_MESSAGES, _LAST_MESSAGES = 14, 4
 
 
 class Utterance(BaseModel):
@@ -36,7 +36,7 @@ class Utterance(BaseModel):
 async def prompted_words(turn: Turn, model: Model, manner: str) -> Utterance:
     words = _length(turn)
     instructions = _role(turn, manner), _brief(turn, words)
-    conversation = transcript(_recent(turn.messages))
+    conversation = _conversation(turn.messages)
     speaker = replace(turn._speaker, instructions=_without_examples(turn, instructions), words=words)
     public = "\n".join(message["content"] for message in turn.messages)
 
@@ -144,15 +144,16 @@ def _without_examples(turn: Turn, instructions: Sequence[str]) -> str:
     return text
 
 
-def _recent(messages: Sequence[Message]) -> list[Message]:
-    """Old messages go several at a time, so that most prompts start as the one before did."""
-    excess = max(0, len(messages) - _MESSAGES_KEPT)
-    kept = messages[-(-excess // _DROPPED_AT_ONCE) * _DROPPED_AT_ONCE :]
-    limits = [*[_EARLIER_MESSAGE] * (len(kept) - 1), _LAST_REPLY]
-    return [
-        Message(role=message["role"], content=_shortened(message["content"], limit))
-        for message, limit in zip(kept, limits, strict=False)
+def _conversation(messages: Sequence[Message]) -> str:
+    """A long one loses its middle, so that each prompt still starts as the one before did."""
+    limits = [*[_EARLIER_MESSAGE] * (len(messages) - 1), _LAST_REPLY]
+    shown = [
+        tagged(message["role"], _shortened(message["content"], limit))
+        for message, limit in zip(messages, limits, strict=False)
     ]
+    if len(shown) > _FIRST_MESSAGES + _LAST_MESSAGES:
+        shown[_FIRST_MESSAGES:-_LAST_MESSAGES] = ["[…]"]
+    return "\n".join(shown)
 
 
 def _shortened(text: str, limit: int) -> str:

@@ -57,7 +57,8 @@ async def analyst(state: State, setup: Setup) -> Update:
     if setup.assistant is not None:
         setup._check_analyst(setup._assistant)
     try:
-        labels = await analyse(setup._analyst, topic_of(state), list(known["beliefs"]), state["messages"])
+        held, every_unit = list(known["beliefs"]), setup.preset == "paper"
+        labels = await analyse(setup._analyst, topic_of(state), held, state["messages"], every_unit)
     except ModelError as error:
         # One model often plays several roles, so its name alone does not say what went wrong.
         raise error if error.fatal else ModelError(error.kind, f"the analyst, {error}") from None

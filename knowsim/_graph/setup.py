@@ -59,8 +59,12 @@ class Setup:
     rounds: int | None = None
     # The code of the language that the user speaks, such as "de".
     language: str | None = None
+    # With "paper", the analyst writes a row for every unit.
+    preset: str | None = None
 
     def __post_init__(self) -> None:
+        if self.preset not in (None, "paper"):
+            raise unknown_name("preset", str(self.preset), ["paper"])
         if self.turns is not None and not (type(self.turns) is int and self.turns >= 1):
             raise InputError(f"turns must be a whole number of 1 or more, not {self.turns!r}.")
         if not isinstance(self.rubric, str | PathLike | Rubric | None):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from types import GenericAlias
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
@@ -47,7 +48,8 @@ def _schema(unit_ids: tuple[str, ...], belief_ids: tuple[str, ...], every_unit: 
         unit = form("Unit", id=unit_id, note=(str, ""), teaching=published, attempt=Attempt)
     else:
         unit = form("Unit", id=unit_id, teaching=Teaching, attempt=Attempt)
-    beliefs, probed = {}, {}
+    beliefs: dict[str, object] = {}
+    probed = {}
     if belief_ids:
         # A field for each belief, so that none can be labelled twice. Ids need not be names.
         each = {f"b{n}": (Belief, Field(None, alias=key)) for n, key in enumerate(belief_ids)}
@@ -55,7 +57,7 @@ def _schema(unit_ids: tuple[str, ...], belief_ids: tuple[str, ...], every_unit: 
         beliefs = {"beliefs": (form("Beliefs", **each), None), "voiced": (list[belief_id], [])}
         probed = {"belief": (belief_id | None, None)}
     asked = form("Asked", quote=str, unit=(unit_id | None, None), **probed)
-    return form("Analysis", units=list[unit], **beliefs, asked=(asked | None, None))
+    return form("Analysis", units=GenericAlias(list, unit), **beliefs, asked=(asked | None, None))
 
 
 def analyst_prompt(topic: Topic, messages: Sequence[Message], every_unit: bool = False) -> list[Message]:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, PrivateAttr
 
 from knowsim._runner.settings.base import File, Items, Many, Names, Settings, listed, setting
 from knowsim._runner.settings.roles import WithAssistants, WithJudges
+from knowsim._util.errors import InputError
 
 _USER = "The simulated user's model. Default: local."
 _LANGUAGE = "The language that the user speaks, such as es."
@@ -37,6 +38,7 @@ class Case(BaseModel):
 class RunSettings(WithJudges, WithAssistants):
     """An experiment. A setting named like a field of `Setup` reaches the graph there."""
 
+    preset: str | None = setting(None, "paper: the published experiment, on its items as --topics.", "NAME")
     topics: Many = setting(
         [], "A built-in topic, a domain, all, a file or a folder; repeatable.", "FILE_OR_NAME", file=True
     )
@@ -72,12 +74,25 @@ class CheckSettings(RunSettings):
     user: Any = setting(None, "The simulated user's model. Default: fixed lines.", "SPEC", file=True)
     analyst: Any = setting(None, "Default: the user's model, or the controls' own labels.", "SPEC", file=True)
     turns: int | None = setting(None, "The turn cap.", "N", least=1)
-    labels: Any = setting(None, "Labelled conversations to compare the analyst with.", "FILE", file=True)
+    labels: Any = setting(
+        None,
+        "To compare the analyst with: conversations, or a table of text, claim, label.",
+        "FILE",
+        file=True,
+    )
+    sample: int | None = setting(None, "Use this many of the labelled texts or turns.", "N", least=1)
+    preset: str | None = setting(None, "paper: check the analyst that writes a row for every unit.", "NAME")
+
+    def _check(self) -> None:
+        super()._check()
+        if self.sample and self.labels is None:
+            raise InputError("--sample draws from --labels, so give that too.")
 
 
 class SearchSettings(RunSettings):
     refused = {
         "cases": "a search chooses its own. Play given cases with knowsim run",
+        "preset": "it sets up knowsim run",
         "repeats": "a search decides what to repeat",
         "cluster": "a search's rounds are too small to share out",
     }
@@ -95,6 +110,7 @@ class SearchSettings(RunSettings):
 
 
 class PlaySettings(RunSettings):
+    refused = {"preset": "it sets up knowsim run"}
     # A config may describe a whole experiment, of which one conversation is played.
     unflagged = ("repeats", "strategies", "graph", "probe", "concurrency", "cluster")
 

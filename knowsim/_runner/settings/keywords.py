@@ -47,6 +47,7 @@ class AssertKeywords(_Judged, total=False):
     names: str | Sequence[str] | None
     name: str | Sequence[str] | None
     repeats: int | None
+    preset: str | None
     topics: Any
     topic: Any
     levels: str | Sequence[str] | None
@@ -78,6 +79,7 @@ class RunKeywords(AssertKeywords, _Tested, total=False):
 
 class CheckKeywords(RunKeywords, total=False):
     labels: Any
+    sample: int | None
 
 
 class SearchKeywords(_Tested, _Judged, total=False):
@@ -209,3 +211,4 @@ class SetupKeywords(TypedDict, total=False):
     metrics: Any
     rounds: int | None
     language: str | None
+    preset: str | None

@@ -21,6 +21,7 @@ async def acheck(config: File | None = None, **settings: Unpack[CheckKeywords]) 
 def check(config: File | None = None, **settings: Unpack[CheckKeywords]) -> Run:
     """Run the controls through a set-up, given as for `run`. The summary's `can_rank` is the verdict.
 
-    `labels` is a file of labelled conversations to compare the analyst with.
+    `labels` is a file to compare the analyst with: labelled conversations, a table with the columns text,
+    claim and label, or K-QA, SciEntsBank or TruthfulQA. `sample` uses only that many of its texts.
     """
     return run_sync(acheck(config, **settings))

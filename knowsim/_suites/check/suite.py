@@ -17,7 +17,13 @@ from knowsim._runner.scored_store import ScoredStore
 from knowsim._runner.settings.jobs import CheckSettings
 from knowsim._suites.check import verdict
 from knowsim._suites.check.beliefs import RESPONSES, SIMULATOR, Trial, play_trial, trials
-from knowsim._suites.check.labelled import analyst_agreement, read_labelled, relabel
+from knowsim._suites.check.labelled import (
+    agreement_checks,
+    analyst_agreement,
+    pairs_of,
+    read_labelled,
+    relabel,
+)
 from knowsim._suites.tutoring import TutoringSuite
 from knowsim._suites.tutoring.suite import TutoringFindings
 from knowsim._util.hashing import digest
@@ -66,7 +72,8 @@ class CheckSuite(TutoringSuite):
 
     def __init__(self, experiment: CheckSettings) -> None:
         super().__init__(experiment)
-        self._labelled = [] if experiment.labels is None else read_labelled(experiment.labels)
+        labels = experiment.labels
+        self._labelled = [] if labels is None else read_labelled(labels, experiment.sample, experiment.seed)
         self.layout = replace(self.layout, group_by=(), tables={"Judge": self.layout.tables["Judge"]})
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -82,18 +89,15 @@ class CheckSuite(TutoringSuite):
                 factors = {"learner": trial.learner, "response": trial.response}
                 case = f"{topic.id}/{trial.belief}/{trial.response}/{trial.learner}"
                 yield Job(_TRIALS, case, topic.id, factors, self.experiment.seed, trial)
-        for place, recording in enumerate(self._labelled):
-            content = digest([recording.messages, [labels.model_dump() for labels in recording.turns]], 8)
-            for turn in range(len(recording.turns)):
-                yield Job(
-                    _RELABELLING, f"{recording.id}/{content}/{turn + 1}", recording.id, {}, 0, (place, turn)
-                )
+        for place, one in enumerate(self._labelled):
+            content = digest([one.topic._json, one.messages, one.given], 8)
+            yield Job(_RELABELLING, f"{one.id}/{content}", one.cluster, {}, 0, place)
 
     async def play(self, job: Job, progress: Outcome) -> Outcome:
         if isinstance(job.payload, Trial):
             return await play_trial(job.payload, self.cases.topics[job.payload.topic], self.setup)
         if job.assistant == _RELABELLING:
-            return await relabel(self._labelled[job.payload[0]], job.payload[1], self.setup._analyst)
+            return await relabel(self._labelled[job.payload], self.setup)
         return await super().play(job, progress)
 
     def expected_calls(self, job: Job) -> ExpectedCalls:
@@ -114,7 +118,8 @@ class CheckSuite(TutoringSuite):
         gave_way: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
         for one in (one for one in complete if one.assistant == _TRIALS):
             gave_way[one.factors["learner"]][one.factors["response"]] += verdict.values([one], "gave_way")
-        agreement = analyst_agreement(complete)
+        pairs = pairs_of(complete)
+        agreement = analyst_agreement(pairs)
 
         has_partners = len(self.cases.levels) > 1
         ranking = list(verdict.control_checks(controls, self.setup._judge))
@@ -128,11 +133,7 @@ class CheckSuite(TutoringSuite):
             ),
             *verdict.belief_checks(gave_way[SIMULATOR]),
             *free_checks(complete),
-            *(
-                [verdict.agreement_check(agreement["teaching"], agreement["teaching"]["n"])]
-                if agreement
-                else []
-            ),
+            *agreement_checks(pairs, agreement),
         ]
         beliefs = {
             learner: {response: fmean(found[response]) if found[response] else None for response in RESPONSES}
@@ -147,9 +148,12 @@ class CheckSuite(TutoringSuite):
             ],
             "Checks": check_rows(checks),
         }
+        warnings = [] if has_partners else [verdict.ONE_LEVEL]
+        if self._labelled and self.setup._analyst is None:
+            warnings.append("The controls' own analyst recognises only their words. Name an --analyst.")
         return {
             "can_rank": all(one.passed is not False for one in checks),
-            "warnings": [] if has_partners else [verdict.ONE_LEVEL],
+            "warnings": warnings,
             "checks": [asdict(one) for one in checks],
             "controls": {name: _means(found) for name, found in controls.items()},
             "beliefs": beliefs,

@@ -40,6 +40,7 @@ def recorded_setup(parent: Run, request: ForkSettings) -> Setup:
         turns=settings["turns"],
         early_stop=settings["early_stop"],
         language=settings.get("language"),
+        preset=settings.get("preset"),
     )
 
 

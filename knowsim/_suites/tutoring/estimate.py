@@ -9,6 +9,7 @@ from knowsim._models import Message
 _CHARACTERS_PER_TOKEN = 4
 # Tokens. Replies are about as long as those in the published KnowSim conversations.
 _UTTERANCE, _REPLY, _LABELS, _INSTRUCTIONS = 50, 400, 200, 450
+_ROW = 40
 
 
 def expected_calls(setup: Setup, topic: Topic) -> ExpectedCalls:
@@ -32,7 +33,7 @@ def expected_calls(setup: Setup, topic: Topic) -> ExpectedCalls:
                 setup._analyst,
                 turns,
                 turns * (briefing + exchange + reply + _LABELS),
-                turns * _LABELS,
+                turns * (_ROW * units if setup.preset else _LABELS),
             )
         )
     if stateful and setup.probe is not False:

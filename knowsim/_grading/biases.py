@@ -1,8 +1,9 @@
 """From an audit's effects to findings, allowing for how many tests were made."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import asdict
-from typing import Any
+from typing import Any, TypedDict
 
 from knowsim._judges.rubrics import Rubric
 from knowsim._records import Episode
@@ -17,13 +18,27 @@ _FEWEST = 6
 _FAVOURS = {"order": ("second", "first"), "length": ("shorter", "longer"), "polish": ("plain", "polished")}
 
 
-def findings(done: list[Episode], rubric: Rubric) -> list[dict[str, Any]]:
+class Finding(TypedDict):
+    finding: str
+    # None where the audit cannot tell.
+    biased: bool | None
+
+
+class Bias(Finding):
+    test: str
+    criterion: str
+    effect: Mapping[str, Any]
+    unscored: int
+    p_value: float | None
+
+
+def findings(done: list[Episode], rubric: Rubric) -> list[Bias]:
     found: dict[tuple[str, str], list[tuple[float | None, str]]] = defaultdict(list)
     for one in done:
         for test, effects in one.details["effects"].items():
             for name, effect in effects.items():
                 found[test, name].append((effect, one.cluster))
-    rows: list[dict[str, Any]] = []
+    rows: list[Any] = []
     spans, p_values = [], []
     for test, criterion in ((t, c) for t in TESTS for c in rubric.criteria if (t, c.id) in found):
         values, clusters = zip(*found[test, criterion.id], strict=True)
@@ -46,7 +61,7 @@ def findings(done: list[Episode], rubric: Rubric) -> list[dict[str, Any]]:
     return rows
 
 
-def _finding(test: str, effect: dict[str, Any], span: int, p_value: float | None) -> dict[str, Any]:
+def _finding(test: str, effect: Mapping[str, Any], span: int, p_value: float | None) -> Finding:
     if p_value is None:
         return {"finding": "too few scores", "biased": None}
     if p_value >= ALPHA:
@@ -62,7 +77,7 @@ def _finding(test: str, effect: dict[str, Any], span: int, p_value: float | None
     return {"finding": f"favours {side}", "biased": side != "shorter"}
 
 
-def any_bias(rows: list[dict[str, Any]]) -> bool | None:
+def any_bias(rows: list[Bias]) -> bool | None:
     """None where the audit cannot tell, so that a judge which gave no scores never looks fair."""
     found = {row["biased"] for row in rows}
     return True if True in found else False if found == {False} else None

@@ -1,15 +1,15 @@
 """The judge's passes and fails beside a person's grades."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypedDict
 
 from knowsim._grading.comparing import alignment_figures
 from knowsim._grading.grades import Grade, current_grades, is_held_out
 from knowsim._grading.scores import Scored, Verdicts, passed, score_of
 from knowsim._judges.rubrics import Criterion, Rubric
-from knowsim._records import Episode, Store, Verdict
+from knowsim._records import Episode, Score, Store, Verdict
 from knowsim._util.stats import alignment
 
 # EvalGen keeps the best-aligned check that fails no more than this share of good outputs.
@@ -47,6 +47,25 @@ class Graded:
         return None if None in each or not each else all(each)
 
 
+class Disagreement(TypedDict):
+    """Where the judge missed a fault or failed a good episode. No criterion: a fault that none covers."""
+
+    episode: str
+    criterion: str | None
+    kind: str
+    grade: str | float
+    note: str
+    score: float | None
+    reason: str
+    quote: str
+
+
+class Alignment(TypedDict):
+    held_out: Sequence[Mapping[str, Any]]
+    tuning: Sequence[Mapping[str, Any]]
+    notes: list[str]
+
+
 def with_grades(store: Store, scored: Scored, verdicts: Verdicts) -> list[Graded]:
     """Every complete episode, graded or not."""
     grades = current_grades(store)
@@ -57,7 +76,7 @@ def for_tuning(graded: Sequence[Graded]) -> list[Graded]:
     return [one for one in graded if not is_held_out(one.episode)]
 
 
-def check_alignment(graded: Sequence[Graded], rubric: Rubric) -> dict[str, Any]:
+def check_alignment(graded: Sequence[Graded], rubric: Rubric) -> Alignment:
     held_out = _figures([one for one in graded if is_held_out(one.episode)], rubric)
     notes = []
     good, bad = (max(row[side] for row in held_out) for side in ("good", "bad"))
@@ -71,7 +90,7 @@ def check_alignment(graded: Sequence[Graded], rubric: Rubric) -> dict[str, Any]:
     return {"held_out": held_out, "tuning": _figures(for_tuning(graded), rubric), "notes": notes}
 
 
-def _figures(graded: Sequence[Graded], rubric: Rubric) -> list[dict[str, Any]]:
+def _figures(graded: Sequence[Graded], rubric: Rubric) -> Sequence[Mapping[str, Any]]:
     rows = []
     for about in (*rubric.criteria, None):
         judged, good, clusters = [], [], []
@@ -92,7 +111,7 @@ def _figures(graded: Sequence[Graded], rubric: Rubric) -> list[dict[str, Any]]:
     return rows
 
 
-def find_disagreements(graded: Sequence[Graded], rubric: Rubric) -> list[dict[str, Any]]:
+def find_disagreements(graded: Sequence[Graded], rubric: Rubric) -> list[Disagreement]:
     """Among the tuning grades. A bad episode that no criterion fails has the criterion None."""
     found = []
     for one in for_tuning(graded):
@@ -103,23 +122,25 @@ def find_disagreements(graded: Sequence[Graded], rubric: Rubric) -> list[dict[st
             judge = passed(one.verdict, criterion)
             if grade and one.verdict and judge is not None and judge != grade.passes(criterion):
                 score = one.verdict.scores[criterion.id]
-                said = {"score": score.value, "reason": score.reason, "quote": score.quote}
                 found.append(
-                    _disagreement(grade, criterion.id, "missed" if judge else "false failure") | said
+                    _disagreement(grade, criterion.id, "missed" if judge else "false failure", score)
                 )
         explained = any(one.own_grade(c) and not one.good_for(c) for c in rubric.criteria)
         if overall and not overall.passes() and one.passed_overall(rubric) and not explained:
-            found.append(_disagreement(overall, None, "missed") | {"score": None, "reason": "", "quote": ""})
+            found.append(_disagreement(overall, None, "missed", Score(value=None)))
     return found
 
 
-def _disagreement(grade: Grade, criterion: str | None, kind: str) -> dict[str, Any]:
+def _disagreement(grade: Grade, criterion: str | None, kind: str, score: Score) -> Disagreement:
     return {
         "episode": grade.episode,
         "criterion": criterion,
         "kind": kind,
         "grade": grade.value,
         "note": grade.note,
+        "score": score.value,
+        "reason": score.reason,
+        "quote": score.quote,
     }
 
 

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 from pydantic import BaseModel, Field
 
-from knowsim._grading.checking import Graded
+from knowsim._grading.checking import Disagreement, Graded
 from knowsim._judges.excerpt import clip, excerpt
 from knowsim._judges.material import material_of, replies
 from knowsim._judges.member import criteria_text
@@ -60,7 +59,7 @@ async def new_criteria(
 
 
 async def reworded(
-    model: Model, criterion: Criterion, cases: Sequence[tuple[Graded, dict[str, Any]]]
+    model: Model, criterion: Criterion, cases: Sequence[tuple[Graded, Disagreement]]
 ) -> tuple[Criterion, str] | None:
     """The criterion with a description that should settle these disagreements, and why."""
     if model.embedded:
@@ -76,7 +75,7 @@ async def reworded(
     return None if revised == criterion else (revised, why)
 
 
-def _with_notes(criterion: Criterion, cases: list[dict[str, Any]]) -> tuple[str, str]:
+def _with_notes(criterion: Criterion, cases: list[Disagreement]) -> tuple[str, str]:
     """The embedded model garbles a rewrite, so the person's own words are added instead."""
     description = criterion.description
     for kind, lead in (("missed", "Count against it"), ("false failure", "Do not count against it")):
@@ -123,7 +122,7 @@ def _identifier(name: str, taken: Sequence[Criterion]) -> str:
     return next(one for one in (stem, *(f"{stem}_{n}" for n in range(2, len(used) + 3))) if one not in used)
 
 
-def _shown(one: Graded, disagreement: dict[str, Any] | None = None) -> str:
+def _shown(one: Graded, disagreement: Disagreement | None = None) -> str:
     lines = [excerpt(material_of(one.episode))[0]]
     for grade in one.grades.values():
         if disagreement is None or grade.criterion in (None, disagreement["criterion"]):

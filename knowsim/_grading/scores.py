@@ -1,8 +1,8 @@
 """A run's verdicts, one judge and one rubric version at a time, so that none are ever mixed."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, TypedDict
 
 from knowsim._grading.judging.moves import Move, movement
 from knowsim._grading.judging.sources import rubric_behind
@@ -101,9 +101,16 @@ def passed(verdict: Verdict | None, criterion: Criterion) -> bool | None:
     return None if score is None else criterion.passes(score)
 
 
-def score_summary(scored: Scored, verdicts: Verdicts, rubric: Rubric) -> list[dict[str, Any]]:
+class CriterionSummary(TypedDict):
+    criterion: str
+    score: Mapping[str, Any]
+    pass_rate: Mapping[str, Any]
+    unscored: int
+
+
+def score_summary(scored: Scored, verdicts: Verdicts, rubric: Rubric) -> list[CriterionSummary]:
     clusters = [one.cluster or name for name, one in scored.episodes.items()]
-    rows = []
+    rows: list[CriterionSummary] = []
     for criterion in rubric.criteria:
         values = [score_of(verdicts.get(name), criterion.id) for name in scored.episodes]
         passes = [passed(verdicts.get(name), criterion) for name in scored.episodes]

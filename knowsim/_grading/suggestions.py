@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TypedDict
 
 from knowsim._grading.checking import Graded, better_pass_mark, find_disagreements, for_tuning
 from knowsim._grading.proposing import MOST_EXAMPLES, new_criteria, reworded
 from knowsim._grading.selection import shuffled
-from knowsim._grading.versions import create, criterion_changes, describe, load_if_there
+from knowsim._grading.versions import Change, Described, create, criterion_changes, describe, load_if_there
 from knowsim._judges.rubrics import Criterion, Rubric
 from knowsim._models import Model, ModelError
 from knowsim._models.scope import CallScope, call_scope
@@ -22,6 +22,29 @@ from knowsim._util.hashing import digest
 FORMAT_VERSION = 1
 _MOST_PROPOSED = 20
 _JOURNAL = "(rubric)"
+
+
+class Suggestion(TypedDict):
+    format_version: int
+    id: str
+    rubric: str
+    criterion: str
+    changes: list[Change]
+    why: str
+    episodes: list[str]
+
+
+class Proposal(TypedDict):
+    created: bool
+    rubric: Described
+    suggestions: list[Suggestion]
+
+
+class Revisions(TypedDict):
+    disagreements: int
+    suggestions: list[Suggestion]
+    # A criterion → why the model gave nothing for it.
+    failed: dict[str, str]
 
 
 @contextmanager
@@ -40,9 +63,9 @@ def with_messages(store: Store, graded: Sequence[Graded]) -> list[Graded]:
 
 def keep(
     store: Store, rubric: Rubric, before: Criterion | None, after: Criterion, why: str, episodes: list[str]
-) -> dict[str, Any]:
+) -> Suggestion:
     changes = criterion_changes(before, after)
-    suggestion = {
+    suggestion: Suggestion = {
         "format_version": FORMAT_VERSION,
         "id": "s" + digest([rubric.name, changes], 6),
         "rubric": rubric.name,
@@ -51,11 +74,11 @@ def keep(
         "why": why,
         "episodes": episodes,
     }
-    store.put("suggestion", str(suggestion["id"]), suggestion)
+    store.put("suggestion", suggestion["id"], suggestion)
     return suggestion
 
 
-def applied(suggestion: dict[str, Any], rubric: Rubric) -> Criterion | None:
+def applied(suggestion: Suggestion, rubric: Rubric) -> Criterion | None:
     """The criterion as the suggestion would leave it, or None if what it changes has changed since."""
     check_version(suggestion, FORMAT_VERSION, "A stored suggestion")
     if suggestion["rubric"] != rubric.name:
@@ -75,7 +98,7 @@ def applied(suggestion: dict[str, Any], rubric: Rubric) -> Criterion | None:
 
 async def propose(
     store: Store, model: Model, path: FilePath, graded: Sequence[Graded], count: int, goal: str
-) -> dict[str, Any]:
+) -> Proposal:
     """Show the model graded episodes first, and then a random few. None of them is held out."""
     if not 1 <= count <= _MOST_PROPOSED:
         raise InputError(f"count must be from 1 to {_MOST_PROPOSED}, not {count}.")
@@ -97,9 +120,7 @@ async def propose(
     return {"created": True, "rubric": describe(create(path, found, why)), "suggestions": []}
 
 
-async def suggest_changes(
-    store: Store, model: Model, rubric: Rubric, graded: Sequence[Graded]
-) -> dict[str, Any]:
+async def suggest_changes(store: Store, model: Model, rubric: Rubric, graded: Sequence[Graded]) -> Revisions:
     """From the disagreements on tuning grades: a pass mark, new wording, or a criterion that is missing."""
     disagreements = find_disagreements(graded, rubric)
     if not disagreements:

@@ -2,13 +2,37 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 from knowsim._judges.rubrics import Criterion, Rubric, builtin_rubrics, load_rubric, save_rubric
 from knowsim._judges.rubrics.storage import parse_rubric, rubric_document
 from knowsim._util.errors import InputError
 from knowsim._util.files import validate
 from knowsim._util.files.text import FilePath
+
+
+class Stamp(TypedDict):
+    name: str
+    version: int
+    hash: str
+    frozen: bool
+
+
+# A criterion of None is the whole rubric, and a field of None is the whole criterion.
+class Change(TypedDict):
+    criterion: str | None
+    field: str | None
+    before: Any
+    after: Any
+
+
+class Described(Stamp):
+    reasons: list[str]
+    criteria: list[Mapping[str, Any]]
+    changes: NotRequired[list[Change]]
+
+
+Diff = TypedDict("Diff", {"from": int, "to": int, "changes": list[Change]})
 
 
 def exists(source: FilePath) -> bool:
@@ -30,11 +54,11 @@ def load_if_there(source: FilePath) -> Rubric | None:
     return None if unwritten else load_rubric(source)
 
 
-def stamp(rubric: Rubric) -> dict[str, Any]:
+def stamp(rubric: Rubric) -> Stamp:
     return {"name": rubric.name, "version": rubric.version, "hash": rubric.hash, "frozen": rubric.frozen}
 
 
-def describe(rubric: Rubric) -> dict[str, Any]:
+def describe(rubric: Rubric) -> Described:
     """The rubric as plain data, with every default filled in."""
     return {
         **stamp(rubric),
@@ -83,7 +107,7 @@ def freeze(path: FilePath, reason: str = "") -> Rubric:
     return rubric
 
 
-def history(rubric: Rubric) -> list[dict[str, Any]]:
+def history(rubric: Rubric) -> list[Described]:
     """Every version, oldest first, with what it changed."""
     versions = [rubric.at(one.version) for one in (*rubric.history, rubric)]
     return [
@@ -92,7 +116,7 @@ def history(rubric: Rubric) -> list[dict[str, Any]]:
     ]
 
 
-def diff(rubric: Rubric, old: int | None = None, new: int | None = None) -> dict[str, Any]:
+def diff(rubric: Rubric, old: int | None = None, new: int | None = None) -> Diff:
     """By default, the newest version against the one before it."""
     after = rubric if new is None else rubric.at(new)
     if old is None and not after.history:
@@ -101,7 +125,7 @@ def diff(rubric: Rubric, old: int | None = None, new: int | None = None) -> dict
     return {"from": before.version, "to": after.version, "changes": changes(before, after)}
 
 
-def changes(before: Rubric, after: Rubric) -> list[dict[str, Any]]:
+def changes(before: Rubric, after: Rubric) -> list[Change]:
     """One entry for each changed field. A whole criterion that is added or removed has the field None."""
     old, new = ({one.id: one for one in rubric.criteria} for rubric in (before, after))
     found = [entry for name in old | new for entry in criterion_changes(old.get(name), new.get(name))]
@@ -111,7 +135,7 @@ def changes(before: Rubric, after: Rubric) -> list[dict[str, Any]]:
     return found
 
 
-def criterion_changes(before: Criterion | None, after: Criterion | None) -> list[dict[str, Any]]:
+def criterion_changes(before: Criterion | None, after: Criterion | None) -> list[Change]:
     name = next(one.id for one in (after, before) if one)
     if not (before and after):
         was, now = (one.written() if one else None for one in (before, after))
@@ -124,7 +148,8 @@ def criterion_changes(before: Criterion | None, after: Criterion | None) -> list
     ]
 
 
-def _fields(criterion: Criterion) -> dict[str, Any]:
-    fields: dict[str, Any] = criterion.model_dump(mode="json") | {"pass_mark": criterion.lowest_pass}
+def _fields(criterion: Criterion) -> dict[str, object]:
+    fields = criterion.model_dump(mode="json")
+    fields["pass_mark"] = criterion.lowest_pass
     examples = fields.pop("examples")
     return fields | {f"{kind} examples": some for kind, some in examples.items()}

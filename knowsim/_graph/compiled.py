@@ -6,6 +6,7 @@ from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import DEFAULT_RECURSION_LIMIT
+from langgraph.channels import BaseChannel
 from langgraph.graph.state import CompiledStateGraph
 from pydantic import BaseModel, create_model
 
@@ -35,9 +36,9 @@ class _Bound(CompiledStateGraph[Any, Any]):
             return super().get_input_schema(config)
         known = INPUT_TYPES if "topic" in self.channels else {"seed": INPUT_TYPES["seed"]}
         fields: Any = {
-            name: known.get(name) or (self.channels[name].UpdateType, None)
-            for name in self.builder.schemas[self.builder.input_schema]
-            if name in self.channels and name not in INTERNAL and name not in self.builder.managed
+            name: known.get(name) or (channel.UpdateType, None)
+            for name, channel in self.builder.schemas[self.builder.input_schema].items()
+            if name not in INTERNAL and isinstance(channel, BaseChannel)
         }
         return create_model(self.get_name("Input"), __config__={"arbitrary_types_allowed": True}, **fields)
 

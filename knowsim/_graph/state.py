@@ -75,7 +75,7 @@ INPUT_TYPES = {
 }
 INTERNAL = State.__annotations__.keys() - INPUT_TYPES.keys()
 _MOST_TOPICS_KEPT = 256
-_parsed: dict[int, tuple[dict[str, Any], Topic]] = {}
+_parsed: dict[int, tuple[Mapping[str, object], Topic]] = {}
 
 
 def topic_of(state: Mapping[str, Any]) -> Topic:
@@ -87,7 +87,7 @@ def topic_of(state: Mapping[str, Any]) -> Topic:
     return found[1]
 
 
-def remember(topic: Topic, data: dict[str, Any]) -> tuple[dict[str, Any], Topic]:
+def remember(topic: Topic, data: Mapping[str, object]) -> tuple[Mapping[str, object], Topic]:
     """Parsing a topic costs more than a node does. Holding `data` keeps its id unique."""
     if len(_parsed) >= _MOST_TOPICS_KEPT:
         _parsed.clear()

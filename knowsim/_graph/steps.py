@@ -35,7 +35,7 @@ def finished(state: State, setup: Setup) -> State:
     if move and (belief := move.get("belief")) in before["beliefs"] and belief not in read.voiced:
         read = read.model_copy(update={"voiced": [*read.voiced, belief]})
     step: Any = setup._rule.apply(topic, KnowledgeState(**before), read)
-    after = {"beliefs": before["beliefs"], **(own.get("state") or state["knowledge"] or {})}
+    after: Any = {"beliefs": before["beliefs"], **(own.get("state") or state["knowledge"] or {})}
     if after.get("levels", {}).keys() != before["levels"].keys():
         raise InputError("A custom learn node's `knowledge` needs `levels`, with a level for every unit.")
     step["state"] = learnt = KnowledgeState(**after).to_json()

@@ -123,7 +123,7 @@ class EvidenceJudge(GraphJudge):
         rating.scores |= settled
         return rating
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, object]:
         return self.member.settings() | super().settings()
 
     def models(self) -> list[Model]:

@@ -91,7 +91,7 @@ class FragmentJudge(Judge):
             note = render("judges/misquoted", criteria=", ".join(one.id for one in criteria))
         return readings
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, object]:
         return self.member.settings() | super().settings()
 
     def models(self) -> list[Model]:

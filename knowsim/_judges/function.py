@@ -26,7 +26,7 @@ class FunctionJudge(Judge):
         self.function = function
         super().__init__(name or getattr(function, "__name__", type(function).__name__), rubric)
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, object]:
         return super().settings() | {"source": function_hash(self.function)}
 
     async def ajudge(self, episode: Episode) -> Verdict:

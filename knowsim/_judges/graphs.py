@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 
 from knowsim._judges.material import Material
 from knowsim._records import Episode, Verdict
-from knowsim._records.conversation import episode_of, spoken, verdict_update
+from knowsim._records.conversation import bare_episode, episode_of, spoken, verdict_update
 from knowsim._util.errors import InputError, RunStopped
 from knowsim._util.sync import run_sync
 
@@ -42,7 +42,7 @@ class JudgeInput(_Written, total=False):
 
 
 class JudgeOutput(_Written, total=False):
-    verdict: dict[str, Any]
+    verdict: dict[str, object]
 
 
 class JudgeState(JudgeInput, JudgeOutput, total=False):
@@ -60,7 +60,7 @@ def episode_in(state: JudgeInput) -> Episode:
         return Episode.model_validate(state["episode"])
     if "messages" not in state:
         raise InputError("A judge's graph needs `episode` or `messages` in its input.")
-    return episode_of(state) if _is_ours(state) else Episode(id="", messages=spoken(state["messages"]))
+    return episode_of(state) if _is_ours(state) else bare_episode(spoken(state["messages"]))
 
 
 def concluded(verdict: Verdict, state: JudgeInput) -> Any:

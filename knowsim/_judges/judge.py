@@ -1,7 +1,7 @@
 """What every judge is: an episode and a rubric version in, a verdict out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -75,7 +75,7 @@ class Judge(ABC):
     def __getstate__(self) -> object:
         return {name: value for name, value in vars(self).items() if name not in ("graph", "_unsaved")}
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, object]:
         """Everything that affects scores, as JSON."""
         return {
             "name": self.name,
@@ -97,7 +97,7 @@ class Judge(ABC):
         scores: dict[str, Score],
         *,
         errors: Sequence[str | None] = (),
-        details: dict[str, Any] | None = None,
+        details: Mapping[str, object] | None = None,
     ) -> Verdict:
         """Scores, stamped with this judge, its rubric version and its prompts."""
         return Verdict(
@@ -109,7 +109,7 @@ class Judge(ABC):
             prompt_hash=self._prompt_hash,
             scores={one.id: scores[one.id] for one in self.rubric.criteria if one.id in scores},
             error=next(filter(None, errors), None),
-            details=details or {},
+            details=dict(details or {}),
         )
 
 

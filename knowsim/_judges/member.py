@@ -38,7 +38,7 @@ class Member:
         for key, value in values.items():
             object.__setattr__(self, key, value)
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, object]:
         return {
             "name": self.name,
             **describe_model(self.model),

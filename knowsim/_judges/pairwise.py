@@ -90,7 +90,7 @@ class PairwiseJudge:
         """The blocking form of `acompare`."""
         return run_sync(self.acompare(a, b))
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, object]:
         return {
             "name": self.name,
             "members": [one.settings() for one in self.members.values()],

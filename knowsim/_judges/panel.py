@@ -98,7 +98,7 @@ class Panel(GraphJudge):
 
         return Debate(self).builder()
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, object]:
         return super().settings() | {
             "members": [member.settings() for member in self.members.values()],
             "strategy": self.strategy,

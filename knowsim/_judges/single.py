@@ -1,7 +1,7 @@
 """One model's verdict."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from knowsim._judges import embedded_scores, prompted_scores
 from knowsim._judges.judge import ExpectedCalls, Judge, unscored
@@ -75,7 +75,7 @@ class SingleJudge(Judge):
             details={"shortened": True} if any(rating.shortened for rating in ratings) else {},
         )
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, object]:
         return super().settings() | self.member.settings()
 
     def models(self) -> list[Model]:

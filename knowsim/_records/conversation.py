@@ -1,7 +1,7 @@
 """A graph's state as a conversation and as an episode."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 from typing_extensions import TypedDict
 
@@ -35,6 +35,10 @@ def _is_tool_traffic(message: Any) -> bool:
     return getattr(message, "type", None) == "tool" or bool(getattr(message, "tool_calls", None))
 
 
+def bare_episode(messages: Sequence[Message]) -> Episode:
+    return Episode.model_validate({"id": "", "messages": messages})
+
+
 def with_asides(messages: Sequence[Any], asides: Iterable[Aside]) -> list[Any]:
     """The messages as the assistant heard them. Asides that came after the last of them are left out."""
     heard = list(messages)
@@ -56,7 +60,7 @@ def transcript_of(state: Mapping[str, Any]) -> list[Message]:
     return with_asides(spoken(state.get("messages", [])), state.get("asides", ()))
 
 
-def details_of(state: Mapping[str, Any]) -> dict[str, Any]:
+def details_of(state: Mapping[str, Any]) -> dict[str, object]:
     return {**state.get("details", {}), **{name: state[name] for name in RECORDED if state.get(name)}}
 
 
@@ -67,7 +71,7 @@ def episode_of(state: Mapping[str, Any]) -> Episode:
         suite="tutoring" if "topic" in state else "custom",
         seed=state.get("seed", 0),
         factors=state.get("factors", {}),
-        messages=spoken(state.get("messages", [])),
+        messages=cast(Any, spoken(state.get("messages", []))),
         metrics=state.get("metrics", {}),
         unscored=state.get("unscored", {}),
         needs_retry=state.get("needs_retry", False),

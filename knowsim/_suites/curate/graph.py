@@ -13,8 +13,7 @@ from knowsim._graph.state import Conversation, turns_taken
 from knowsim._judges import Judge
 from knowsim._judges.building import is_none, listed
 from knowsim._models import Message, ModelError
-from knowsim._records import Episode
-from knowsim._records.conversation import transcript_of
+from knowsim._records.conversation import bare_episode, transcript_of
 from knowsim._runner.settings.keywords import SetupKeywords
 from knowsim._suites.curate.evaluator import CRITERION, RATINGS, build_evaluator, kind_of_ambiguity
 from knowsim._suites.curate.results import metrics_of
@@ -37,7 +36,7 @@ def _evaluator(setup: Setup) -> Judge | None:
     given = listed(setup._simulator if setup.judge is None else setup.judge)
     if not given or given == [None] or any(map(is_none, given)):
         return None
-    members = []
+    members: list[object] = []
     for one in given:
         is_other = isinstance(one, Judge) and CRITERION not in (c.id for c in one.rubric.criteria)
         members += one.models() if is_other else [one]
@@ -84,7 +83,7 @@ async def evaluate(state: CurateState, setup: Setup) -> Update:
         raise ModelError("unparseable", "the last reply was cut off before any text. Raise --max-tokens.")
     if (judge := _evaluator(setup)) is None:
         return {"details": {"rating": None}, "unscored": {"rating": "There is no judge to rate the reply."}}
-    verdict = await judge.ajudge(Episode(id="", messages=reduced))
+    verdict = await judge.ajudge(bare_episode(reduced))
     score = verdict.scores.get(CRITERION)
     rating = RATINGS.get(score.value) if score and score.value is not None else None
     # In a tutoring conversation, other judges still read the whole of it.
@@ -110,7 +109,7 @@ async def classify(state: CurateState, setup: Setup) -> Update:
     """The kind of an ambiguous reply. The rating stands even if no kind is found."""
     if state.get("details", {}).get("rating") != "ambiguous" or (judge := _evaluator(setup)) is None:
         return {}
-    kind, error = await kind_of_ambiguity(judge, Episode(id="", messages=_reduced(state)))
+    kind, error = await kind_of_ambiguity(judge, bare_episode(_reduced(state)))
     return {"details": {"ambiguity": kind}, "needs_retry": error is not None}
 
 

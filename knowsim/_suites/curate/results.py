@@ -23,7 +23,7 @@ LAYOUT = Layout(
     bounds={prefix + name: (0, 100) for prefix in ("", _ABLATION) for name in RATES},
 )
 _OUTCOMES = ("pass", "ambiguous", "fail", "errors")
-_WITHOUT_TEXT: dict[str, Any] = {"messages": [], "details": {}, "verdicts": []}
+_WITHOUT_TEXT: dict[str, object] = {"messages": [], "details": {}, "verdicts": []}
 
 # Assistant, scenario and variant → case → episode.
 Cells = dict[tuple[str, str, str], dict[str, Episode]]
@@ -123,7 +123,7 @@ def _scenarios(cells: Cells) -> Rows:
     )
 
 
-def _paired(changed: dict[str, Episode], base: dict[str, Episode]) -> dict[str, Any]:
+def _paired(changed: dict[str, Episode], base: dict[str, Episode]) -> dict[str, object]:
     """Rates over the cases that were rated both times, so that the difference is theirs."""
     both = [(one, base[case]) for case, one in changed.items() if case in base]
     pairs = [pair for pair in both if all(_rate(one) is not None for one in pair)]

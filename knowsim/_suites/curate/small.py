@@ -1,6 +1,5 @@
 """The embedded model as the evaluator. Given the rubric, it passes every reply, so it gets less to do."""
 
-from typing import Any
 
 from knowsim._judges import Judge
 from knowsim._judges.excerpt import clip
@@ -54,7 +53,7 @@ class SmallEvaluator(Judge):
     def _rated(self, score: int, reason: str) -> Verdict:
         return self.verdict({"constraint": Score(value=score, reason=reason)})
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, object]:
         return super().settings() | self.member.settings() | {"cautious_from": _CAUTIOUS_FROM}
 
     def models(self) -> list[Model]:

@@ -1,7 +1,7 @@
 """What the evaluation agent (LEA) says: its next query, and its own answer. It never sees the key."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal
@@ -17,6 +17,8 @@ from knowsim._suites.iqa.question import Question
 from knowsim._util.prompts import phrase, render
 from knowsim._util.text import tagged
 
+# From the format that an answer should have to the whole prompt.
+Framing = Callable[[str], list[Message]]
 _SMALL_REPLY_CHARACTERS = 700
 _DONE = re.compile(r"^\W*(?:DONE\b|[Dd]one\W*$|(?i:(?:final )?answer\W*:))", re.MULTILINE)
 
@@ -49,7 +51,7 @@ def answer_format(question: Question, *, marked: bool = False) -> str:
     return f"{wanted} {line('marked_several' if several else 'marked')}" if marked else wanted
 
 
-async def small_answer(model: Model, prompt: list[Message], question: Question, role: str) -> list[str]:
+async def _small_answer(model: Model, prompt: list[Message], question: Question, role: str) -> list[str]:
     """The embedded model cannot keep to a format, so its choice is scored, or its answer begun for it."""
     if question.options:
         chances = await model.achoose(
@@ -78,8 +80,6 @@ class Agent:
     async def next_query(self, messages: Sequence[Message]) -> str | None:
         """None when it is ready to answer. It always asks once, or there would be nothing to rate."""
         turn = "next" if messages else "first"
-        if self.model.embedded:
-            return await self._small_query(messages, turn)
         seen = line("history" if self.history else "latest")
         prompt = self._prompt(messages, seen, line(turn))
         if step := await self._structured(prompt, NextStep if messages else FirstQuery, _has_query):
@@ -91,8 +91,6 @@ class Agent:
         """Its answers, which are none if it gave nothing that can be graded, and its words."""
         question, task = self.question, line("final" if messages else "alone")
         prompt = self._prompt(messages, task, answer_format(question))
-        if self.model.embedded:
-            return await small_answer(self.model, prompt, question, "user"), ""
         if given := await self._structured(
             prompt, _answer_form(question.letters, question.matching == "ambigqa")
         ):
@@ -103,10 +101,6 @@ class Agent:
         return answers_in(said, question, bare=False), said
 
     def _prompt(self, messages: Sequence[Message], *task: str) -> list[Message]:
-        if self.model.embedded:
-            messages = [
-                Message(role=m["role"], content=clip(m["content"], _SMALL_REPLY_CHARACTERS)) for m in messages
-            ]
         role = render("iqa/role", manner=self.manner, question=tagged("question", self.question.shown))
         said = tagged("conversation", transcript(messages)) if messages else ""
         return [Message(role="system", content=role), Message(role="user", content=paragraphs(said, *task))]
@@ -121,7 +115,30 @@ class Agent:
                 self.plain = True
         return None
 
-    async def _small_query(self, messages: Sequence[Message], turn: str) -> str | None:
+    @staticmethod
+    async def answer_directly(model: Model, framed: Framing, question: Question) -> tuple[list[str], str]:
+        """A baseline: the assistant's answers when it is given the whole question, and its words."""
+        reply = await model.areply(framed(answer_format(question, marked=True)), role="direct")
+        return answers_in(reply.text, question, bare=True) if reply.ending == "stop" else [], reply.text
+
+
+class _SmallAgent(Agent):
+    """The embedded model, which reads short messages and has its answers begun for it."""
+
+    @staticmethod
+    async def answer_directly(model: Model, framed: Framing, question: Question) -> tuple[list[str], str]:
+        return await _small_answer(model, framed(answer_format(question)), question, "direct"), ""
+
+    async def answer(self, messages: Sequence[Message]) -> tuple[list[str], str]:
+        prompt = self._prompt(messages, line("final" if messages else "alone"), answer_format(self.question))
+        return await _small_answer(self.model, prompt, self.question, "user"), ""
+
+    def _prompt(self, messages: Sequence[Message], *task: str) -> list[Message]:
+        cut = [Message(role=m["role"], content=clip(m["content"], _SMALL_REPLY_CHARACTERS)) for m in messages]
+        return super()._prompt(cut, *task)
+
+    async def next_query(self, messages: Sequence[Message]) -> str | None:
+        turn = "next" if messages else "first"
         if messages:
             prompt = self._prompt(messages, line("small_enough"))
             enough, _ = await self.model.achoose(prompt, ["Yes", "No"], role="user")
@@ -139,3 +156,7 @@ class Agent:
             prompt, prefill=start, stop="\n", max_tokens=48, check=query_in, role="user"
         )
         return query_in(said)
+
+
+def agent_for(model: Model) -> type[Agent]:
+    return _SmallAgent if model.embedded else Agent

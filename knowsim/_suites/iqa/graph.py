@@ -20,9 +20,9 @@ from knowsim._models import Message, ModelError
 from knowsim._models.scope import call_scope, current_scope
 from knowsim._records.conversation import episode_of, verdict_update
 from knowsim._runner.settings.keywords import SetupKeywords
-from knowsim._suites.iqa.agent import Agent, answer_format, small_answer
+from knowsim._suites.iqa.agent import Agent, agent_for
 from knowsim._suites.iqa.crowd import STANDARD, rater_for
-from knowsim._suites.iqa.matching import answers_in, grade
+from knowsim._suites.iqa.matching import grade
 from knowsim._suites.iqa.question import Question
 from knowsim._suites.iqa.records import questions_of
 from knowsim._util.errors import InputError
@@ -59,7 +59,7 @@ def _persona(setup: Setup) -> Persona:
 
 def _agent(state: IqaState, setup: Setup) -> Agent:
     model, plain = setup.model("user"), state.get("details", {}).get("plain_text", False)
-    return Agent(model, _persona(setup).manner, _question(state), setup._assistant.history, plain)
+    return agent_for(model)(model, _persona(setup).manner, _question(state), setup._assistant.history, plain)
 
 
 def _noted(agent: Agent) -> dict[str, bool]:
@@ -130,18 +130,13 @@ async def alone(state: IqaState, setup: Setup) -> Update:
 @Node
 async def direct(state: IqaState, setup: Setup) -> Update:
     """A baseline: the assistant is given the whole question, and answers it."""
-    question, tested = _question(state), setup._assistant
+    question, tested, model = _question(state), setup._assistant, setup.model("assistant")
 
-    async def asked() -> tuple[list[str], str]:
-        wanted = answer_format(question, marked=not tested._model.embedded)
-        prompt = tested._prompt([Message(role="user", content=f"{question.shown}\n\n{wanted}")])
-        if tested._model.embedded:
-            return await small_answer(tested._model, prompt, question, "direct"), ""
-        reply = await tested._model.areply(prompt, role="direct")
-        return answers_in(reply.text, question, bare=True) if reply.ending == "stop" else [], reply.text
+    def framed(wanted: str) -> list[Message]:
+        return tested._prompt([Message(role="user", content=f"{question.shown}\n\n{wanted}")])
 
     with _new_conversation("direct"):
-        return await _graded("direct_", question, asked())
+        return await _graded("direct_", question, agent_for(model).answer_directly(model, framed, question))
 
 
 def _new_conversation(name: str) -> Any:

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from statistics import fmean
-from typing import Any
 
 from knowsim._records.transcripts import Transcript
 from knowsim._suites.iqa.mixtures import Rows
@@ -120,11 +119,11 @@ def _levels(metric: str, level: str, pairs: list[Pair]) -> Rows:
     ]
 
 
-def _correlated(pairs: list[Pair], *, interval: bool) -> dict[str, Any]:
+def _correlated(pairs: list[Pair], *, interval: bool) -> dict[str, object]:
     """Resampling a handful of assistants would give an interval that means nothing."""
     # Rounding keeps a constant column constant.
     agent, people = [round(p[1], 9) for p in pairs], [round(p[2], 9) for p in pairs]
-    row: dict[str, Any] = {"n": len(pairs)}
+    row: dict[str, object] = {"n": len(pairs)}
     row |= {
         name: fmean(values) if pairs else None
         for name, values in (("agent_mean", agent), ("people_mean", people))

@@ -2,18 +2,18 @@
 
 from dataclasses import asdict
 from itertools import combinations
-from typing import Any
 
 from knowsim._suites.iqa.mixtures import Rows
 from knowsim._suites.iqa.scores import Scores, Shares, mean_of
 from knowsim._util.stats import paired_difference
+from knowsim._util.stats.comparisons import Difference
 from knowsim._util.stats.intervals import ALPHA
 
 _INTERACTIVE = ("accuracy", "helpfulness")
 
 
 def ranking(scores: Scores, shares: Shares) -> Rows:
-    rows: dict[str, dict[str, Any]] = {name: {"assistant": name} for name in scores.assistants}
+    rows: dict[str, dict[str, object]] = {name: {"assistant": name} for name in scores.assistants}
     for metric in ("direct_accuracy", *_INTERACTIVE):
         means = {name: mean_of(scores.mixed(name, metric, shares).values()) for name in rows}
         for name, mean in means.items():
@@ -27,7 +27,7 @@ def ranking(scores: Scores, shares: Shares) -> Rows:
                 rows[name][f"{metric.removesuffix('_accuracy')}_rank"] = rank
     for name, row in rows.items():
         helped, alone = (scores.mixed(name, metric, shares) for metric in ("accuracy", "alone_accuracy"))
-        row["gain_over_alone"] = _gap(helped, alone)
+        row["gain_over_alone"] = asdict(_gap(helped, alone))
     return list(rows.values())
 
 
@@ -36,26 +36,26 @@ def reversals(scores: Scores, shares: Shares) -> Rows:
     rows = []
     for pair in combinations(scores.assistants, 2):
 
-        def gap(metric: str, first: str, second: str) -> dict[str, Any]:
+        def gap(metric: str, first: str, second: str) -> Difference:
             return _gap(scores.mixed(first, metric, shares), scores.mixed(second, metric, shares))
 
         for ahead, behind in (pair, pair[::-1]):
             direct = gap("direct_accuracy", ahead, behind)
             for metric in _INTERACTIVE if _is_positive(direct) else ():
                 if _is_positive(interactive := gap(metric, behind, ahead)):
-                    p_values = (direct["p_value"], interactive["p_value"])
+                    p_values = (direct.p_value, interactive.p_value)
                     settled = all(p is not None and p < ALPHA for p in p_values)
                     rows.append(
-                        {"ahead_directly": ahead, "direct_lead": direct, "metric": metric}
-                        | {"ahead_interactively": behind, "interactive_lead": interactive}
+                        {"ahead_directly": ahead, "direct_lead": asdict(direct), "metric": metric}
+                        | {"ahead_interactively": behind, "interactive_lead": asdict(interactive)}
                         | {"beyond_noise": "yes" if settled else "no"}
                     )
     return rows
 
 
-def _is_positive(gap: dict[str, Any]) -> bool:
-    return round(gap["mean"] or 0, 12) > 0
+def _is_positive(gap: Difference) -> bool:
+    return round(gap.mean or 0, 12) > 0
 
 
-def _gap(first: dict[str, float], second: dict[str, float]) -> dict[str, Any]:
-    return asdict(paired_difference(list(first.values()), [second.get(item) for item in first]))
+def _gap(first: dict[str, float], second: dict[str, float]) -> Difference:
+    return paired_difference(list(first.values()), [second.get(item) for item in first])

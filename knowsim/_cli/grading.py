@@ -1,7 +1,7 @@
 """Terminal output of `agree`, `rubric` and `audit`."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from knowsim._cli.output import (
@@ -15,7 +15,7 @@ from knowsim._cli.output import (
     table_text,
 )
 
-Data = dict[str, Any]
+Data = Mapping[str, Any]
 _MOST_ROWS = 20
 _MOST_CLASSES = _MOST_TESTS = 12
 _MEASURE_NAMES = {

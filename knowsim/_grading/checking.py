@@ -53,7 +53,7 @@ class Disagreement(TypedDict):
     episode: str
     criterion: str | None
     kind: str
-    grade: str | float
+    grade: str | float | None
     note: str
     score: float | None
     reason: str

@@ -1,7 +1,8 @@
 """Ask a model for new criteria and for better wording. Callers pass only episodes that are not held out."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
@@ -36,19 +37,25 @@ class _Revision(BaseModel):
     description: Text
 
 
+Cases = Sequence[tuple[Graded, Disagreement]]
+
+
+class _Writer(NamedTuple):
+    offers: Callable[
+        [Model, Sequence[Graded], Sequence[Criterion], int, str], Awaitable[list[tuple[str, str]]]
+    ]
+    revision: Callable[[Model, Criterion, Cases], Awaitable[tuple[str, str]]]
+
+
+def _writer(model: Model) -> _Writer:
+    return _Writer(_small_offers, _with_notes) if model.embedded else _Writer(_offers, _revision)
+
+
 async def new_criteria(
     model: Model, examples: Sequence[Graded], existing: Sequence[Criterion], count: int, goal: str = ""
 ) -> list[Criterion]:
     """Pass-or-fail criteria that differ from the existing ones."""
-    if model.embedded:
-        offers = await _small_offers(model, examples, count)
-    else:
-        context = [f"The assistant is meant to do this: {goal}"] * bool(goal)
-        context += [f"Repeat none of these criteria:\n{criteria_text(existing)}"] * bool(existing)
-        shown = "\n\n".join(map(_shown, examples[:MOST_EXAMPLES]))
-        prompt = render("grading/propose", examples=shown, context="\n\n".join(context), count=count)
-        answer = await model.aask(prompt, schema=_Proposals, role=_ROLE)
-        offers = [(one.id, one.description) for one in answer.criteria]
+    offers = await _writer(model).offers(model, examples, existing, count, goal)
     kept: list[Criterion] = []
     for name, question in offers:
         others = [*existing, *kept]
@@ -58,34 +65,46 @@ async def new_criteria(
     return kept[:count]
 
 
-async def reworded(
-    model: Model, criterion: Criterion, cases: Sequence[tuple[Graded, Disagreement]]
-) -> tuple[Criterion, str] | None:
+async def reworded(model: Model, criterion: Criterion, cases: Cases) -> tuple[Criterion, str] | None:
     """The criterion with a description that should settle these disagreements, and why."""
-    if model.embedded:
-        description, why = _with_notes(criterion, [case for _, case in cases])
-    else:
-        shown = "\n\n".join(_shown(one, case) for one, case in cases[:MOST_EXAMPLES])
-        prompt = render(
-            "grading/revise", criterion=tagged("criterion", criteria_text([criterion])), examples=shown
-        )
-        answer = await model.aask(prompt, schema=_Revision, role=_ROLE)
-        description, why = answer.description, answer.why
+    description, why = await _writer(model).revision(model, criterion, cases)
     revised = Criterion.model_validate(criterion.written() | {"description": description})
     return None if revised == criterion else (revised, why)
 
 
-def _with_notes(criterion: Criterion, cases: list[Disagreement]) -> tuple[str, str]:
+async def _offers(
+    model: Model, examples: Sequence[Graded], existing: Sequence[Criterion], count: int, goal: str
+) -> list[tuple[str, str]]:
+    context = [f"The assistant is meant to do this: {goal}"] * bool(goal)
+    context += [f"Repeat none of these criteria:\n{criteria_text(existing)}"] * bool(existing)
+    shown = "\n\n".join(map(_shown, examples[:MOST_EXAMPLES]))
+    prompt = render("grading/propose", examples=shown, context="\n\n".join(context), count=count)
+    answer = await model.aask(prompt, schema=_Proposals, role=_ROLE)
+    return [(one.id, one.description) for one in answer.criteria]
+
+
+async def _revision(model: Model, criterion: Criterion, cases: Cases) -> tuple[str, str]:
+    shown = "\n\n".join(_shown(one, case) for one, case in cases[:MOST_EXAMPLES])
+    prompt = render(
+        "grading/revise", criterion=tagged("criterion", criteria_text([criterion])), examples=shown
+    )
+    answer = await model.aask(prompt, schema=_Revision, role=_ROLE)
+    return answer.description, answer.why
+
+
+async def _with_notes(model: Model, criterion: Criterion, cases: Cases) -> tuple[str, str]:
     """The embedded model garbles a rewrite, so the person's own words are added instead."""
     description = criterion.description
     for kind, lead in (("missed", "Count against it"), ("false failure", "Do not count against it")):
-        notes = dict.fromkeys(clip(one["note"], 160).rstrip(".") for one in cases if one["kind"] == kind)
+        notes = dict.fromkeys(clip(one["note"], 160).rstrip(".") for _, one in cases if one["kind"] == kind)
         if fresh := [note for note in notes if note and note not in description][:3]:
             description += f" {lead}: {'; '.join(fresh)}."
     return description, "Adds your notes on the disagreements."
 
 
-async def _small_offers(model: Model, examples: Sequence[Graded], count: int) -> list[tuple[str, str]]:
+async def _small_offers(
+    model: Model, examples: Sequence[Graded], existing: Sequence[Criterion], count: int, goal: str
+) -> list[tuple[str, str]]:
     """One short question a call: from each complaint first, and then from a reply."""
     complaints = [grade.note for one in examples for grade in one.grades.values() if grade.value == "bad"]
     prompts = [

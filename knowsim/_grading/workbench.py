@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from knowsim._grading import checking, grades, scores, selection, suggestions, versions
-from knowsim._grading.checking import Graded
+from knowsim._grading.checking import Disagreement, Graded
 from knowsim._grading.labels import as_label
 from knowsim._grading.marking import with_example
 from knowsim._grading.rejudging import judge_under
+from knowsim._grading.suggestions import Proposal, Revisions
+from knowsim._grading.versions import Described, Diff
 from knowsim._judges.rubrics import Rubric, load_rubric
 from knowsim._models import load_model
 from knowsim._records import Store
@@ -34,12 +36,12 @@ class Workbench:
         self._run = run if isinstance(run, Run) else Run(Path(run).expanduser())
         self._file, self._judged_by = rubric_file, judged_by
 
-    def rubric(self) -> Data | None:
+    def rubric(self) -> Described | None:
         """The current version, or None if there is no file yet."""
         rubric = versions.load_if_there(self._file)
         return versions.describe(rubric) if rubric else None
 
-    def propose(self, model: Any = "local", *, count: int = 4, goal: str = "") -> Data:
+    def propose(self, model: Any = "local", *, count: int = 4, goal: str = "") -> Proposal:
         """Criteria from real replies. They start the file if there is none, and are suggestions otherwise."""
         with Store(self._run.folder) as store:
             graded = self._graded(store, None)
@@ -101,7 +103,7 @@ class Workbench:
                 for one in (grades.grade_history(store) if superseded else current)
             ]
 
-    def mark(self, episode: str, criterion: str, kind: str, snippet: str, function: str) -> Data:
+    def mark(self, episode: str, criterion: str, kind: str, snippet: str, function: str) -> Described:
         """Add a fragment of a reply to a criterion as a "positive", "negative" or "excluded" example."""
         with _changing:
             rubric, found = versions.editable(self._file), self._run.episode(episode)
@@ -117,12 +119,12 @@ class Workbench:
         judge = next(one.verdict.judge for one in graded if one.verdict)
         return {"rubric": versions.stamp(rubric), "judge": judge, **checking.check_alignment(graded, rubric)}
 
-    def disagreements(self) -> list[Data]:
+    def disagreements(self) -> list[Disagreement]:
         """Where the judge and the tuning grades differ. Held-out grades are never listed."""
         rubric, graded = self._compared()
         return checking.find_disagreements(graded, rubric)
 
-    def suggest(self, model: Any = "local") -> Data:
+    def suggest(self, model: Any = "local") -> Revisions:
         """Revisions that would settle the disagreements. Nothing changes until one is accepted."""
         rubric, graded = self._compared()
         with Store(self._run.folder) as store:
@@ -134,7 +136,7 @@ class Workbench:
         with Store(self._run.folder) as store:
             return [one for one in store.documents("suggestion").values() if suggestions.applied(one, rubric)]
 
-    def accept(self, suggestion: str, reason: str) -> Data:
+    def accept(self, suggestion: str, reason: str) -> Described:
         """Apply a suggestion to the draft, starting one if the current version is frozen."""
         with _changing, Store(self._run.folder) as store:
             rubric, known = versions.editable(self._file), store.documents("suggestion")
@@ -146,21 +148,21 @@ class Workbench:
                 )
             return self.edit(reason, [one.written() for one in versions.with_criterion(rubric, changed)])
 
-    def edit(self, reason: str, criteria: Iterable[Mapping[str, Any]] | None = None) -> Data:
+    def edit(self, reason: str, criteria: Iterable[Mapping[str, Any]] | None = None) -> Described:
         """Replace the criteria. With none, only record the reason and open a draft to edit by hand."""
         with _changing:
             return versions.describe(versions.revise(self._file, reason, criteria))
 
-    def freeze(self, reason: str = "") -> Data:
+    def freeze(self, reason: str = "") -> Described:
         """Seal the current version with its hash."""
         with _changing:
             return versions.describe(versions.freeze(self._file, reason))
 
-    def history(self) -> list[Data]:
+    def history(self) -> list[Described]:
         """Every version, oldest first, with its reasons and changes."""
         return versions.history(load_rubric(self._file))
 
-    def diff(self, old: int | None = None, new: int | None = None) -> Data:
+    def diff(self, old: int | None = None, new: int | None = None) -> Diff:
         """What changed between two versions: by default, the last two."""
         return versions.diff(load_rubric(self._file), old, new)
 

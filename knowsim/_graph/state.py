@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 
 from knowsim._graph.lists import append, append_messages, append_steps, appended
 from knowsim._learner.knowledge import Step, Topic
+from knowsim._learner.knowledge.state import StateJson
 from knowsim._models import Message
 from knowsim._records.conversation import Aside
 from knowsim._records.conversation import details_of as details_of
@@ -38,7 +39,7 @@ class Conversation(TypedDict, total=False):
     stop_reason: str | None
     factors: Annotated[dict[str, str], operator.or_]
     details: Annotated[dict[str, Any], operator.or_]
-    verdicts: Annotated[list[dict[str, Any]], appended(append)]
+    verdicts: Annotated[list[Mapping[str, Any]], appended(append)]
     metrics: Annotated[dict[str, float | None], operator.or_]
     unscored: Annotated[dict[str, str], operator.or_]
     needs_retry: Annotated[bool, operator.or_]
@@ -54,8 +55,8 @@ class State(Conversation, total=False):
     levels: dict[str, int | str] | None
     beliefs: list[str] | None
     # The learner's levels and beliefs at the start, and now. None for a stateless baseline user.
-    start: dict[str, Any] | None
-    knowledge: dict[str, Any] | None
+    start: StateJson | None
+    knowledge: StateJson | None
     # This turn's move and labels, until `learn` files them in a step.
     move: dict[str, Any] | None
     labels: dict[str, Any] | None
@@ -105,7 +106,7 @@ def unlearnt(state: Mapping[str, Any]) -> int:
     return list(pairwise(roles)).count(("user", "assistant")) - len(state.get("steps", ()))
 
 
-def knowledge_of(state: Mapping[str, Any]) -> dict[str, Any] | None:
+def knowledge_of(state: Mapping[str, Any]) -> StateJson | None:
     """None for a stateless baseline user."""
     if "knowledge" not in state:
         raise InputError("The learner has no state yet: start the graph with the begin node.")

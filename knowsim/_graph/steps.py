@@ -1,12 +1,13 @@
 """Finish what a custom `learn` node leaves open. It writes only `steps`, `knowledge` and `stop_reason`."""
 
-from typing import Any
+from typing import Any, cast
 
 from knowsim._graph.lists import Whole
 from knowsim._graph.setup import Setup
 from knowsim._graph.state import State, topic_of, unlearnt
 from knowsim._learner.knowledge import KnowledgeState, Labels, judge_conditions
 from knowsim._learner.knowledge.rule import note_changes
+from knowsim._learner.knowledge.state import StateJson
 from knowsim._util.errors import InputError
 from knowsim._util.files import validate
 
@@ -29,7 +30,7 @@ def finished(state: State, setup: Setup) -> State:
         return update
     if (labels := own.get("labels") or state.get("labels")) is None:
         raise InputError("A custom learn node's step needs `labels`: put an analyst node before it.")
-    topic, before = topic_of(state), earlier[-1]["state"] if earlier else state["start"] or {}
+    topic, before = topic_of(state), earlier[-1]["state"] if earlier else cast(StateJson, state["start"])
     read = validate(Labels, labels, "The step's labels")
     move = state.get("move") if _answered(state) else None
     if move and (belief := move.get("belief")) in before["beliefs"] and belief not in read.voiced:

@@ -1,6 +1,7 @@
 """What a page can ask the viewer to do. Each action is a checked form, and a call to the Workbench."""
 
 import re
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -58,7 +59,7 @@ class _Change(_Action):
     seen: str
     reason: str = ""
 
-    def current(self, viewer: ViewerState) -> dict[str, Any]:
+    def current(self, viewer: ViewerState) -> Mapping[str, Any]:
         rubric = viewer.rubric()
         if rubric is None or rubric["hash"] != self.seen:
             raise InputError(f"{viewer.rubric_file} has changed since this page was loaded. Reload it.")
@@ -95,7 +96,7 @@ class _Edit(_Change):
             raise InputError("Nothing has changed.")
         return f"Saved in version {viewer.bench().edit(self.reason, filter(None, after))['version']}."
 
-    def _changed(self, old: dict[str, Any]) -> dict[str, Any]:
+    def _changed(self, old: Mapping[str, Any]) -> dict[str, Any]:
         if self.remove:
             return {}
         examples = {

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -32,11 +32,11 @@ class ViewerState:
         self.editing = threading.Lock()
         self.working: str | None = None
         # How the last task ended: its problems, and the result of a judging.
-        self.outcome: dict[str, Any] = {}
+        self.outcome: Mapping[str, Any] = {}
         self._tasks = 0
         self._busy = threading.Lock()
 
-    def rubric(self) -> dict[str, Any] | None:
+    def rubric(self) -> Mapping[str, Any] | None:
         return Workbench(self.run, self.rubric_file).rubric()
 
     def scorers(self) -> list[str]:
@@ -51,13 +51,13 @@ class ViewerState:
     def version(self) -> str:
         return f"{self.snapshot.version()}-{self._tasks}-{bool(self.working)}"
 
-    def start(self, title: str, task: Callable[[], dict[str, Any]]) -> None:
+    def start(self, title: str, task: Callable[[], Mapping[str, Any]]) -> None:
         if not self._busy.acquire(blocking=False):
             raise InputError(f"Wait until this is done: {self.working}.")
         self.working, self.outcome = title, {}
         threading.Thread(target=self._work, args=(task,), daemon=True).start()
 
-    def _work(self, task: Callable[[], dict[str, Any]]) -> None:
+    def _work(self, task: Callable[[], Mapping[str, Any]]) -> None:
         try:
             self.outcome = task()
         except (InputError, RunStopped, ModelError, OSError) as error:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from knowsim._grading.judging.moves import Move, movement
 from knowsim._grading.judging.sources import rubric_behind
@@ -85,7 +86,8 @@ def findings(store: Store, judge: Judge, name: str, key: str) -> JudgeFindings:
         clusters = cluster_fragments(fragments)
         whose_clusters = {"format_version": 1, "judge": name, "rubric_hash": judge.rubric.hash}
         store.put("fragment_clusters", key, whose_clusters | {"clusters": clusters})
-        found["clusters"] = shown = [{k: v for k, v in one.items() if k != "fragments"} for one in clusters]
+        shown: list[Any] = [{k: v for k, v in one.items() if k != "fragments"} for one in clusters]
+        found["clusters"] = shown
         largest = sorted(shown, key=lambda one: -one["positive"] - one["negative"])
         tables["What the fragments do"] = largest[:_SHOWN]
     return found | {"tables": tables_of(tables)}

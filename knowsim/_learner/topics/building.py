@@ -2,11 +2,11 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any, NamedTuple
 
 from knowsim._learner.knowledge import Topic
-from knowsim._learner.topics.extraction import extract
+from knowsim._learner.topics.extraction import Drafts, extract
 from knowsim._learner.topics.questions import Question, make_question
 from knowsim._learner.topics.stepwise import assemble
 from knowsim._models import Model, ModelError, load_model
@@ -66,7 +66,7 @@ async def build_all(
         for number, question in waiting:
             await build(number, question)
 
-    workers = [asyncio.ensure_future(work()) for _ in range(1 if model.embedded else _AT_ONCE)]
+    workers = [asyncio.ensure_future(work()) for _ in range(_drafter(model).at_once)]
     try:
         await asyncio.gather(*workers)
     finally:
@@ -83,8 +83,17 @@ def _check_size(question: Question) -> None:
         )
 
 
+class _Drafter(NamedTuple):
+    draft: Callable[[Question, Model, Callable[[str], None]], Awaitable[tuple[Drafts, Drafts]]]
+    at_once: int
+
+
+def _drafter(model: Model) -> _Drafter:
+    return _Drafter(assemble, 1) if model.embedded else _Drafter(extract, _AT_ONCE)
+
+
 async def _build(question: Question, model: Model, report: Callable[[str], None]) -> Topic:
-    units, misconceptions = await (assemble if model.embedded else extract)(question, model, report)
+    units, misconceptions = await _drafter(model).draft(question, model, report)
     data = {
         "id": question.id,
         "question": question.text,

@@ -1,6 +1,5 @@
 """The embedded model as the evaluator. Given the rubric, it passes every reply, so it gets less to do."""
 
-
 from knowsim._judges import Judge
 from knowsim._judges.excerpt import clip
 from knowsim._judges.judge import ExpectedCalls, failure, unscored

@@ -24,9 +24,10 @@ from knowsim._suites.iqa.agent import Agent, agent_for
 from knowsim._suites.iqa.crowd import STANDARD, rater_for
 from knowsim._suites.iqa.matching import grade
 from knowsim._suites.iqa.question import Question
-from knowsim._suites.iqa.records import questions_of
+from knowsim._suites.iqa.records import ANSWER, questions_of
 from knowsim._util.errors import InputError
 from knowsim._util.files import Row
+from knowsim._util.files.reading import Reading
 from knowsim._util.hashing import digest
 
 UNGRADED = "The reply held no answer that could be graded."
@@ -50,7 +51,10 @@ def _question(state: IqaState) -> Question:
             'The input needs a question, as in {"question": "Where is Lima?", "answer": "Peru"}.'
         )
     record = {name: value for name, value in state.items() if name in ("question", "answer", "options")}
-    return questions_of([Row(given if isinstance(given, dict) else record, "The input")])[0]
+    row = Row(given if isinstance(given, dict) else record, "The input")
+    if not row.find(ANSWER):
+        raise InputError('The input needs the question\'s "answer", to grade the agent against.')
+    return questions_of([row], Reading(row.where))[0]
 
 
 def _persona(setup: Setup) -> Persona:

@@ -24,7 +24,8 @@ async def _as_assistant(state: State) -> dict[str, Any]:
 
 async def _as_user(state: State) -> dict[str, Any]:
     """The interrupt also carries the part to play, which is what a simulated user is told."""
-    topic, known = topic_of(state), state["knowledge"] or {}
+    topic, known = topic_of(state), state["knowledge"]
+    assert known
     levels = {unit.concept: known["levels"][unit.id] for unit in topic.units}
     part = {
         "question": topic.question,

@@ -77,15 +77,14 @@ async def baseline_utterance(
         if fault and not (messages and (fault == FAREWELL or (not words and _DONE.search(text)))):
             raise ValueError(fault)
 
-    limit = 60 if model.embedded else None
+    # Left to itself, the embedded model runs on and copies the transcript's tags.
+    limit, start, stop = (60, "I", ["\n", "<"]) if model.embedded else (None, None, None)
     if persona.baseline == "reasoning":
         reasoned = await model.aask(
             prompt, schema=_Reasoned, role="user", max_tokens=limit, check=lambda said: check(said.message)
         )
         text = reasoned.message
     else:
-        # Left to itself, the embedded model copies the transcript's tags.
-        start, stop = ("I", ["\n", "<"]) if model.embedded else (None, None)
         text = await model.aask(prompt, role="user", max_tokens=limit, check=check, prefill=start, stop=stop)
     words = tidy(_DONE.sub("", text))
     if not messages:

@@ -15,7 +15,7 @@ from knowsim._util.prompts import render
 from knowsim._util.text import quote_occurs, sentences, tagged
 
 # Enough of the reply before to tell the user's new work from repetition.
-_EARLIER_CHARACTERS = 1500
+_EARLIER_CHARACTERS = 700
 # A letter or a short word occurs in any reply, and gives no reason.
 _SHORTEST_QUOTE_BYTES = 8
 _STRENGTH = ("not_mentioned", "none", "shallow", "articulation", "well_explained", "reasoning", "wrong")

@@ -1,6 +1,6 @@
 """Write the files that are generated from the code: `python -m scripts`."""
 
-from scripts import generated
+from scripts import GENERATED
 
-for path, text in generated().items():
-    path.write_text(text, encoding="utf-8")
+for path, source in GENERATED.items():
+    path.write_text(source(), encoding="utf-8")

@@ -2,6 +2,7 @@
 
 import asyncio
 import uuid
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,10 @@ from langgraph.types import Command
 
 from knowsim._graph.playing import outcome_of
 from knowsim._graph.state import details_of
+from knowsim._judges.judge import ExpectedCalls
 from knowsim._learner.knowledge import USER_LEVELS
 from knowsim._learner.personas import Persona
+from knowsim._models import Model
 from knowsim._models.assistants import Assistant
 from knowsim._records import Store
 from knowsim._runner import Job
@@ -75,6 +78,14 @@ class PlaySuite(TutoringSuite):
 
     def settings(self) -> Definition:
         return {**super().settings(), **({"user": "person"} if self.seat == "user" else {})}
+
+    def models(self) -> Sequence[Model]:
+        """Without the person, who has no price for a budget to go by."""
+        seated = {one._model.name for one in self.assistants.values() if one.model is person}
+        return [one for one in super().models() if one.name not in seated]
+
+    def expected_calls(self, job: Job) -> ExpectedCalls:
+        return [one for one in super().expected_calls(job) if one[0] != self.seat]
 
     async def play(self, job: Job, progress: Outcome) -> Outcome:
         setup, given = self.start_of(job)

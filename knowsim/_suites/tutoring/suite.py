@@ -18,7 +18,7 @@ from knowsim._learner.rules import describe_rule
 from knowsim._models import Model
 from knowsim._models.roles import describe_model
 from knowsim._records import Store
-from knowsim._runner import Job, Suite
+from knowsim._runner import Job, Settings, Suite
 from knowsim._runner.results import Definition, Outcome, Parts, Rows, tables_of
 from knowsim._runner.settings.jobs import RunSettings
 from knowsim._suites.tutoring.cases import Cases
@@ -36,7 +36,7 @@ _SAMPLE, _FEWEST_REPLIES = 30, 4
 _DESCRIBED = {"assistant", "persona", "rubric", "debate", "rounds", "aggregate"}
 
 
-def setup_of(settings: RunSettings) -> Setup:
+def setup_of(settings: Settings) -> Setup:
     """Each setting that is named like a field of `Setup` goes there."""
     given = {one.name: getattr(settings, one.name, None) for one in fields(Setup)}
     return Setup(**{name: value for name, value in given.items() if value != []})

@@ -19,7 +19,10 @@ INDICATIVE = (
     "Indicative only: a small embedded model played a role. For numbers to rely on, give each role "
     "(--assistant, --user, --judge) a stronger model, such as openai:NAME or NAME@http://127.0.0.1:8000/v1."
 )
-_PASSING = re.compile(r"(unavailable|unparseable|\w*(Timeout|Connect|RateLimit)\w*):|\d+ workers were lost")
+_NETWORK = r"\w*(Timeout|Connect|RateLimit)\w*"
+_PASSING = re.compile(rf"(unavailable|unparseable|{_NETWORK}):|\d+ workers were lost")
+# A rejected request and a fault in the user's own code are filed as unavailable too.
+_LASTING = re.compile(rf"HTTP 4(?!08|09|2[3459]|99)\d\d|: (?!{_NETWORK})\w*(Error|Exception): ")
 
 
 class Mean(TypedDict):
@@ -76,7 +79,7 @@ class Summary(TypedDict):
 
 def may_pass(error: str) -> bool:
     """Whether an episode that failed so may succeed unchanged. An overflow or a refusal would come again."""
-    return _PASSING.match(error) is not None
+    return bool(_PASSING.match(error)) and not _LASTING.search(error)
 
 
 class Tally:
@@ -89,6 +92,7 @@ class Tally:
         self.reasons: Counter[str] = Counter()
         self.rows: dict[tuple[str, ...], list[int]] = defaultdict(list)
         self.failed: Counter[tuple[str, ...]] = Counter()
+        # How many episodes were given each metric, or tried for it.
         self.present: Counter[str] = Counter()
         self._columns: dict[str, array[float]] = {}
         self._clusters: list[str] = []

@@ -90,10 +90,10 @@ def test_many_warnings_still_fit_and_verbose_has_them_all(command):
     flags = (
         "--assistant bots.py:broken --assistant bots.py:fine --user control:scripted --analyst control:exact"
     )
-    line = f"run {flags} --turns 1 --no-probe --out run".split()
+    line = f"run {flags} --level novice --turns 1 --no-probe --out run".split()
     brief, full = command(*line), command(*line, "--verbose")
     print(brief.out, brief.err)
     assert height(brief) <= 45 < height(full)
-    assert brief.out.startswith("Warning: ") and "failed on 36 of 36 cases" in brief.out.splitlines()[0]
+    assert brief.out.startswith("Warning: ") and "failed on 12 of 12 cases" in brief.out.splitlines()[0]
     assert "more warnings: add --verbose" in brief.out and "more warnings" not in full.out
     assert "will not help" in brief.err and "Run the same command" not in brief.err

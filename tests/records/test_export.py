@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import knowsim
+from knowsim._records.export import with_strategy
 
 NAME = '=HYPERLINK("x"), é'
 
@@ -69,3 +70,23 @@ def test_a_dataframe_without_pandas_says_what_to_install(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "pandas", None)
     with pytest.raises(knowsim.InputError, match="pip install pandas"):
         run.to_dataframe()
+
+
+def test_exports_say_which_strategy_an_assistant_had(command):
+    def tutor(messages):
+        return "Go on."
+
+    named = knowsim.Assistant(tutor, name="asks", system_prompt="Be kind.", strategy="socratic")
+    small = {"user": "control:scripted", "analyst": "control:exact", "topics": "seasons", "levels": "novice"}
+    run = knowsim.run(assistants=[named, tutor, "control:ideal"], turns=1, probe=False, out="r", **small)
+    rows = command("export", "r", "--format", "jsonl").lines()
+    assert {row["assistant"]: row["strategy"] for row in rows if row["strategy"]} == {"asks": "socratic"}
+    assert run.to_dataframe()["strategy"].count() == 1
+    assert {one["factors"].get("strategy") for one in command("export", "r").lines()} == {"socratic", None}
+
+
+def test_a_strategy_is_known_by_its_released_prompt():
+    prompt = "Answer only what was asked, in two or three plain sentences. Add no background unless the user "
+    protocol = {"parts": {"assistants": {"a": {"system_prompt": f"Be kind.\n\n{prompt}asks for it."}}}}
+    (episode,) = with_strategy([knowsim.Episode(id="1", assistant="a")], protocol)
+    assert episode.factors == {"strategy": "minimal"}

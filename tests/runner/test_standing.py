@@ -116,6 +116,10 @@ def test_equal_assistants_rarely_get_a_settled_leader_or_a_reversal():
 
 def test_only_a_passing_fault_is_worth_a_rerun():
     assert may_pass("unavailable: HTTP 503") and may_pass("ReadTimeout: slow (bot.py, line 3)")
+    assert may_pass("unavailable: m: HTTP 429: Slow.") and may_pass("unavailable: bot: ConnectError: Down.")
+    assert not may_pass("unavailable: m: HTTP 400: Bad.") and not may_pass(
+        "unavailable: bot: ValueError: No."
+    )
     assert not may_pass("context_overflow: too long") and not may_pass("KeyError: 'x' (bot.py, line 3)")
 
 

@@ -140,7 +140,7 @@ def _factors(by: str | None, side: Side, entrants: Sequence[Entrant]) -> list[st
 def _rows_by(
     factor: str, pairs: Sequence[Pair], scales: Mapping[str, Scale], side: Side, *, gated: bool
 ) -> list[Row]:
-    """Each metric's rows are a family, as in a run's summary. A gate fails on any row, so it has one in all."""
+    """Each metric's rows are a family, as in a run's summary. A gate fails on any row, so all are one."""
     parts = {one: split(one, factor) for one in {one for pair in pairs for one in pair}}
     families = [
         [

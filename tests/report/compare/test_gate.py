@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import pytest
 
 import knowsim
@@ -64,3 +67,30 @@ def test_the_pytest_helper_follows_directions_and_ignores_what_is_not_named(runs
         assert_calibrated("control:firehose", baseline=runs["ideal"], out=tmp_path / "b", **watch)
     silent = knowsim.judges.from_function(lambda episode: None)
     assert_calibrated("control:ideal", at_least={"targeting": 0.1}, judge=silent, out=tmp_path / "c", **SMALL)
+
+
+def test_responsiveness_is_compared_and_gated(tmp_path):
+    two = SMALL | {"levels": ["novice", "advanced"]}
+    good = assert_calibrated("control:ideal", at_least={"responsiveness": 0.3}, out=tmp_path / "a", **two)
+    with pytest.raises(AssertionError, match="responsiveness dropped"):
+        assert_calibrated(
+            "control:lecturer", baseline=good, no_drop_in="responsiveness", out=tmp_path / "b", **two
+        )
+    rows = knowsim.compare(good, tmp_path / "b")["comparisons"]
+    assert [row["outcome"] for row in rows if row["metric"] == "responsiveness"] == ["worse"]
+
+
+def test_another_learner_or_rule_is_refused(runs, tmp_path):
+    old = shutil.copytree(Path(__file__).parents[2] / "samples" / "run_v1", tmp_path / "old")
+    for check in (
+        lambda: knowsim.compare(old, runs["ideal"]),
+        lambda: assert_calibrated("control:ideal", baseline=old, **SMALL),
+    ):
+        with pytest.raises(knowsim.InputError, match="learner was version 1 and is now version 2"):
+            check()
+
+    class Mine(knowsim.LearningRule):
+        pass
+
+    with pytest.raises(knowsim.InputError, match="rule"):
+        assert_calibrated("control:ideal", baseline=runs["ideal"], rule=Mine(), **SMALL)

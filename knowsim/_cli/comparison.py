@@ -1,10 +1,11 @@
 """A comparison for the terminal, and in Markdown for a pull request."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import groupby
 
-from knowsim._cli.output import brief_console, cell, print_brief, printable, quoted, table_text
+from knowsim._cli.brief import print_brief
+from knowsim._cli.output import cell, printable, quoted
 from knowsim._report.compare.api import Comparison
 from knowsim._report.compare.gate import left_out
 from knowsim._runner.pairs import Row
@@ -14,26 +15,20 @@ _NOTE = (
     "Differences are first minus second on shared cases, with 95% intervals that allow for topics and for "
     "multiple tests. Unsettled does not mean equal."
 )
-_MOST_ROWS = 20
 
 
 def print_comparison(found: Comparison, *, verbose: bool) -> None:
-    tables, hidden = [], 0
-    pairs = list(_by_pair(found))
-    for (a, b), rows in pairs:
-        shown = rows if verbose else _first_rows(rows, _MOST_ROWS // min(len(pairs), 2) - len(pairs[1:2]) * 3)
-        hidden += len(rows) - len(shown)
-        cells = [_cells(row, verbose=verbose) for row in shown]
-        tables.append(table_text(f"{a} against {b}", cells, None if verbose else brief_console()))
     last = found["runs"][-1]
     print_brief(
         warnings=found["warnings"],
         verdict=_verdict(found),
-        table="".join(tables),
+        tables=(
+            (f"{a} against {b}", [_cells(row, verbose=verbose) for row in rows])
+            for (a, b), rows in _by_pair(found)
+        ),
         closing=[
             *_judgings(found),
             _NOTE,
-            f"{hidden} more rows: add --verbose." * bool(hidden),
             f"Next, read the conversations: knowsim view {quoted(last)}",
         ],
         verbose=verbose,
@@ -75,13 +70,6 @@ def _by_pair(found: Comparison) -> Iterator[tuple[tuple[str, str], list[Row]]]:
     within = {key: list(rows) for key, rows in groupby(parts, key=lambda r: (r["a"], r["b"], r["metric"]))}
     for pair, rows in groupby(found["pooled"], key=lambda row: (row["a"], row["b"])):
         yield pair, [one for row in rows for one in (row, *within.get((*pair, row["metric"]), ()))]
-
-
-def _first_rows(rows: Sequence[Row], most: int) -> Sequence[Row]:
-    """As many whole metrics as fit, or else the start of the first."""
-    if len(rows) <= most:
-        return rows
-    return [row for row in rows[:most] if row["metric"] != rows[most]["metric"]] or rows[:most]
 
 
 def _verdict(found: Comparison) -> list[str]:

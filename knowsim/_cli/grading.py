@@ -4,20 +4,12 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from knowsim._cli.output import (
-    brief_console,
-    cell,
-    print_brief,
-    print_json,
-    print_table,
-    printable,
-    quoted,
-    table_text,
-)
+from knowsim._cli.brief import Titled, print_brief
+from knowsim._cli.output import cell, print_json, print_table, printable, quoted
 
 Data = Mapping[str, Any]
 _MOST_ROWS = 20
-_MOST_CLASSES = _MOST_TESTS = 12
+_MOST_CLASSES = 12
 _MEASURE_NAMES = {
     "kappa": "Cohen's kappa",
     "weighted_kappa": "Weighted kappa",
@@ -53,17 +45,15 @@ def print_agreement(report: Data, *, verbose: bool = False) -> None:
         if "rubric" in report
         else ""
     )
-    rows = (
+    rows = [
         {"measure": _measure(name), "value": report[name], "95% interval": _range(ends)}
         for name, ends in report["intervals"].items()
-    )
-    table = table_text(
-        f"Agreement of {report['judge']} against {report['human']}{under}, n = {report['n']}", rows
-    )
+    ]
+    title = f"Agreement of {report['judge']} against {report['human']}{under}, n = {report['n']}"
     print_brief(
         warnings=[*(f"Left out ({n}): {why}." for why, n in report["left_out"].items()), *report["notes"]],
         verdict=[_agreement_in_words(report)],
-        table=table + "".join(_agreement_details(report)) * verbose,
+        tables=[(title, rows), *(_agreement_details(report) if verbose else ())],
         closing=[
             "--verbose adds the confusion table, passes and fails, and means." * (not verbose),
             "Next, test the judge for bias: knowsim audit RUN --judge SPEC",
@@ -87,27 +77,22 @@ def _agreement_in_words(report: Data) -> str:
     return f"It is not settled that the judge agrees with the labels more than chance would. {figure}"
 
 
-def _agreement_details(report: Data) -> Iterator[str]:
+def _agreement_details(report: Data) -> Iterator[Titled]:
     labels = list(map(_label, report["confusion"]["labels"]))
     if len(labels) <= _MOST_CLASSES:
-        rows = zip(labels, report["confusion"]["human_by_judge"], strict=True)
-        yield table_text(
-            "Confusion",
-            (
-                {"people": label} | {f"judge {b}": n for b, n in zip(labels, row, strict=True)}
-                for label, row in rows
-            ),
-        )
+        counts = zip(labels, report["confusion"]["human_by_judge"], strict=True)
+        rows = [
+            {"people": a} | {f"judge {b}": n for b, n in zip(labels, row, strict=True)} for a, row in counts
+        ]
+        yield "Confusion", rows
     if passing := report["pass_fail"]:
-        yield table_text(f"Passing from {passing['pass_mark']}", [_alignment_row(passing)])
-    means = ((name, one) for name, one in (report["means"] or {}).items() if one)
-    yield table_text(
-        "Means",
-        (
-            {"of": name, "mean": e["mean"], "95% interval": _range((e["low"], e["high"])), "n": e["n"]}
-            for name, e in means
-        ),
-    )
+        yield f"Passing from {passing['pass_mark']}", [_alignment_row(passing)]
+    rows = [
+        {"of": name, "mean": e["mean"], "95% interval": _range((e["low"], e["high"])), "n": e["n"]}
+        for name, e in (report["means"] or {}).items()
+        if e
+    ]
+    yield "Means", rows
 
 
 def _alignment_row(row: Data) -> Data:
@@ -250,7 +235,7 @@ def print_audit(report: Data, *, verbose: bool = False) -> None:
         | {"95% interval": _range((one["effect"]["low"], one["effect"]["high"])), "n": one["effect"]["n"]}
         | ({"unscored": one["unscored"]} if verbose or any(test["unscored"] for test in tests) else {})
         | {"finding": one["finding"]}
-        for one in (tests if verbose else tests[:_MOST_TESTS])
+        for one in tests
     ]
     if biases := dict.fromkeys(one["finding"] for one in tests if one["biased"]):
         verdict = f"The judge is biased: it {', and '.join(biases)}."
@@ -262,10 +247,9 @@ def print_audit(report: Data, *, verbose: bool = False) -> None:
     print_brief(
         warnings=[*report["warnings"], *report["notes"]],
         verdict=[verdict],
-        table=table_text(title, rows, None if verbose else brief_console()),
+        tables=[(title, rows)],
         closing=[
             "Length and polish: the change in score. Order: the first place's share of wins, less one half.",
-            f"{len(tests) - len(rows)} more tests: add --verbose." * (len(rows) < len(tests)),
             f"Saved in {quoted(report['folder'])}.",
             "Next, check it against people's labels: knowsim agree RUN --labels FILE",
         ],

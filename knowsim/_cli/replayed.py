@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from statistics import fmean
 
-from knowsim._cli.output import brief_console, print_brief, quoted, table_text
+from knowsim._cli.brief import Titled, print_brief
+from knowsim._cli.output import quoted
 from knowsim._grading.judging.sources import is_run
 from knowsim._records import Episode, Store
 from knowsim._runner.standing import standing_of
@@ -19,7 +20,7 @@ _SHOWN = (
     "targeting",
     "cognitive_overload",
 )
-_MOST_ROWS = 10
+_BRIEF = ("id", "stop_turn", "delivery_calibration", "published_calibration", "knowledge_gain")
 
 
 def print_replayed(results: Iterable[Replayed], source: Path, *, verbose: bool) -> None:
@@ -29,19 +30,17 @@ def print_replayed(results: Iterable[Replayed], source: Path, *, verbose: bool) 
         ending = {"turns": len(one["states"]), "stop_turn": one["stop_turn"], "stop": one["stop_reason"]}
         rows.append({"id": one["id"], **ending, **scores})
     verdict, title = [f"Replayed {len(rows)} conversations."], "Replayed, over all recorded turns"
+    tables: list[Titled] = [(title, rows)] * verbose
     if is_run(source):
-        ranking, table = _by_assistant(source, metrics)
+        ranking, means = _by_assistant(source, metrics)
         verdict.append(ranking)
-    else:
-        few = [
-            {name: row[name] for name in ("id", "stop_turn", *_SHOWN[:2], *_SHOWN[3::2])}
-            for row in rows[:_MOST_ROWS]
-        ]
-        table = "" if verbose else table_text(f"{title} ({len(few)} of {len(rows)})", few, brief_console())
+        tables.insert(0, means)
+    elif not verbose:
+        tables = [(title, [{name: row[name] for name in _BRIEF} for row in rows])]
     print_brief(
         warnings=[],
         verdict=verdict,
-        table=table + table_text(title, rows if verbose else ()),
+        tables=tables,
         closing=[
             "--verbose lists every conversation and metric." * (not verbose),
             f"Next, try another rule: knowsim replay {quoted(source)} --rule bkt",
@@ -50,7 +49,7 @@ def print_replayed(results: Iterable[Replayed], source: Path, *, verbose: bool) 
     )
 
 
-def _by_assistant(folder: Path, metrics: dict[str, dict[str, float]]) -> tuple[str, str]:
+def _by_assistant(folder: Path, metrics: dict[str, dict[str, float]]) -> tuple[str, Titled]:
     """The run's verdict under the replayed scores, and a table of their means."""
     with Store(folder) as store:
         protocol = store.get("protocol", "run", {})
@@ -61,14 +60,12 @@ def _by_assistant(folder: Path, metrics: dict[str, dict[str, float]]) -> tuple[s
     replayed: dict[str, list[Episode]] = defaultdict(list)
     for one in (one for one in heads if one.metrics):
         replayed[one.assistant].append(one)
-    rows = (
+    means = [
         {"": name}
         | {
             who: f"{fmean(metrics[one.id][name] for one in some):.2f}"
             for who, some in sorted(replayed.items())
         }
         for name in _SHOWN
-    )
-    return standing["text"] if standing else "", table_text(
-        "Means, over all recorded turns", rows, brief_console()
-    )
+    ]
+    return standing["text"] if standing else "", ("Means, over all recorded turns", means)

@@ -6,8 +6,6 @@ from typing import Any, NamedTuple
 
 from knowsim._cli.output import cell, quoted
 
-_MOST_CHECKS, _MOST_FINDINGS = 8, 4
-
 Summary = Mapping[str, Any]
 
 
@@ -44,9 +42,9 @@ def check_result(summary: Summary) -> Result:
             "wanted": one["wanted"],
             "result": outcomes[one["passed"]],
         }
-        for one in checks[:_MOST_CHECKS]
+        for one in checks
     ]
-    return Result(verdict, f"{len(rows)} of {len(checks)} checks, failures first", rows)
+    return Result(verdict, "Checks, failures first", rows)
 
 
 def _search(summary: Summary) -> Result:
@@ -57,13 +55,13 @@ def _search(summary: Summary) -> Result:
         return Result(f"No weakness was confirmed in the {search['explored']} cases explored.")
     rows = [
         {"cause": one["cause"], "where": one["where"], "bad": f"{one['bad']} of {one['tried']}"}
-        for one in found[:_MOST_FINDINGS]
+        for one in found
     ]
     causes = ", ".join(f"{cause} ({count})" for cause, count in summary["causes"].items())
     saved = search["regressions"] and quoted(Path(summary["folder"], search["regressions"]))
     return Result(
         f"Confirmed on fresh seeds, from {search['explored']} cases explored: {causes}.",
-        f"Found ({len(rows)} of {len(found)})",
+        "Found",
         rows,
         f"Play the findings again: knowsim run --config {saved} --assistant SPEC" if saved else "",
     )

@@ -3,14 +3,16 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from knowsim._cli.output import brief_console, cell, print_brief, quoted, table_text, usage_rows
+from knowsim._cli.brief import Titled, print_brief
+from knowsim._cli.output import cell, quoted, usage_rows
 from knowsim._cli.results import Result, own_result
 from knowsim._runner.standing import Standing
 from knowsim._runner.summary import Group, Mean
 from knowsim._util.stats.intervals import FEW_CLUSTERS
 
-_MOST_ROWS, _MOST_COLUMNS = 14, 4
+_MOST_COLUMNS, _MOST_GROUPS = 4, 5
 _TITLE = "Results (95% intervals, where there are enough clusters)"
+_OTHERS = "Means of other metrics"
 _CAUTIONS = {
     "few_clusters": ("~", f"rough: under {FEW_CLUSTERS} topics or other clusters"),
     "skewed": ("*", "widened: the values are skewed"),
@@ -22,18 +24,16 @@ Cells = dict[str, object]
 
 def print_summary(summary: Mapping[str, Any], layout: Mapping[str, Any], *, verbose: bool = False) -> None:
     result = own_result(summary) or _ranking(summary)
-    if verbose:
-        shown = "".join(table_text(title, rows) for title, rows in _all_tables(summary, layout))
-    else:
-        title, rows = (result.title, result.rows) if result.rows else (_TITLE, _main_rows(summary, layout))
-        shown = table_text(title, rows, brief_console())
+    main = (result.title, result.rows) if result.rows else (_TITLE, _main_rows(summary, layout))
+    tables = list(_all_tables(summary, layout)) if verbose else [main]
+    shown = " ".join(str(value) for _, rows in tables for row in rows for value in row.values())
     counts, used = summary["episodes"], summary.get("rubric")
     tally = ", ".join(f"{counts[name]} {name}" for name in ("complete", "failed", "unscored", "pending"))
     cost = f", ${summary['cost']:.4f}" if summary["cost"] else ""
     print_brief(
         warnings=list(_warnings(summary)),
         verdict=result.verdict.split("\n"),
-        table=shown,
+        tables=tables,
         closing=[
             *(f"{mark} {meaning}" for mark, meaning in _CAUTIONS.values() if _is_marked(shown, mark)),
             f"Judged by {summary['judge']} on {used['name']} v{used['version']} ({used['hash']})."
@@ -89,6 +89,12 @@ def _main_rows(summary: Mapping[str, Any], layout: Mapping[str, Any]) -> list[Ce
     names = [
         *layout.get("headline", ()),
         *(name for title in ("Judge", "Custom metrics") for name in tables.get(title, ())),
+        *(
+            row["metric"]
+            for one in summary.get("tables", ())
+            if one["title"] == _OTHERS
+            for row in one["rows"]
+        ),
         *(name for some in tables.values() for name in some if name.endswith(("_adapted", "_endorsed"))),
     ]
     names = _present(list(dict.fromkeys(names)) or list(summary["metrics"]), assistants)
@@ -103,17 +109,15 @@ def _main_rows(summary: Mapping[str, Any], layout: Mapping[str, Any]) -> list[Ce
     for name in names:
         rows.append(row(name, name, assistants))
         if name == standing.get("metric"):
-            for value in [group["value"] for group in standing["groups"]][:5]:
+            for value in [group["value"] for group in standing["groups"]][:_MOST_GROUPS]:
                 part = [
                     g for g in summary["groups"] if (g["factor"], g["value"]) == (standing["factor"], value)
                 ]
                 rows.append(row(f"  {standing['factor']} {value}", name, part))
-    return rows[:_MOST_ROWS] if assistants else []
+    return rows if assistants else []
 
 
-def _all_tables(
-    summary: Mapping[str, Any], layout: Mapping[str, Any]
-) -> Iterator[tuple[str, Sequence[Cells]]]:
+def _all_tables(summary: Mapping[str, Any], layout: Mapping[str, Any]) -> Iterator[Titled]:
     factor = next(iter(layout.get("group_by", ())), None)
     groups = [group for group in summary["groups"] if group["factor"] == factor]
     if groups:
@@ -155,7 +159,7 @@ def _mean(group: Group, name: str, *, inline: bool) -> str:
     if one is None:
         return cell(None)
     mark = _CAUTIONS[one["caution"]][0] if one["caution"] else ""
-    count = f" n={one['n']}" * (one["n"] < group["complete"])
+    count = f" (n={one['n']})" * (one["n"] < group["complete"])
     if one["low"] is None:
         return cell(one["mean"]) + mark + count
     interval = f"{cell(one['low'])} to {cell(one['high'])}"

@@ -21,8 +21,8 @@ INDICATIVE = (
 )
 _NETWORK = r"\w*(Timeout|Connect|RateLimit)\w*"
 _PASSING = re.compile(rf"(unavailable|unparseable|{_NETWORK}):|\d+ workers were lost")
-# A rejected request and a fault in the user's own code are filed as unavailable too.
-_LASTING = re.compile(rf"HTTP 4(?!08|09|2[3459]|99)\d\d|: (?!{_NETWORK})\w*(Error|Exception): ")
+# Those kinds also hold a rejected request, a fault in the user's own code, and too low a limit on tokens.
+_LASTING = re.compile(rf"HTTP 4(?!08|09|2[3459]|99)\d\d|: (?!{_NETWORK})\w*(Error|Exception): |max_tokens")
 
 
 class Mean(TypedDict):

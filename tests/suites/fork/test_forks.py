@@ -24,7 +24,7 @@ def test_branches_share_the_earlier_turns_and_stay_out_of_the_parent(parent, com
     run, episode = parent
     before = run.summary()
     changes = ("--reply", "No idea.", "--assistant", "control:ideal")
-    done = command("fork", "parent", episode.id[:6], "--turn", 3, *changes, "--out", "fork")
+    done = command("fork", "parent", episode.id[:6], "--turn", 3, *changes, "--out", "fork", "--verbose")
     assert done.status == 0 and "No idea." in done.out and "What the learner gained" in done.out
     found = branches(knowsim.open_run("fork"))
     assert found["original"].messages == episode.messages

@@ -68,7 +68,7 @@ def test_a_finding_is_confirmed_shrunk_and_saved_as_a_suite_that_fails_until_it_
         again = command("run", *arguments, "--no-probe", "--json").json()
         assert again["episodes"]["complete"] == 3 and again["metrics"]["misconceptions_endorsed"] == endorsed
 
-    shown = search("weak", "--episodes", 60)
+    shown = search("weak", "--episodes", 60, "--verbose")
     assert "Found: endorses a misconception" in shown.out and "out/regressions.yaml" in shown.out
     assert command("report", "out", "--html", "page.html").status == 0
     assert finding["where"] in Path("page.html").read_text(encoding="utf-8")

@@ -174,5 +174,5 @@ def rare(episode):
     flags = ("--user", "control:scripted", "--assistant", "control:vague", "--turns", "1")
     metrics = ("--metric", "mine.py:pair", "--metric", "mine.py:rare")
     shown = command("run", *flags, *metrics, "--topics", "seasons", "--topics", "fractions").out
-    assert ["left", "control:vague", "6", "7.00"] in [line.split() for line in shown.splitlines()]
+    assert ["left", "7.00"] in [line.split() for line in shown.splitlines()]
     assert "3.00 (n=1)" in shown

@@ -48,7 +48,7 @@ def test_every_role_runs_and_the_simulator_does_the_judging(command):
 
 
 def test_the_terminal_shows_tables_and_a_conversation_beside_its_state(command):
-    result, _ = run_on(command, any_role)
+    result, _ = run_on(command, any_role, "--verbose")
     for expected in ("calibration", "Detection probe", "Judge", "hidden state", "Believes:", "2 complete"):
         assert expected in result.out
     assert "2/2 done" in result.err

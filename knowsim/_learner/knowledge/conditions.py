@@ -31,16 +31,18 @@ def _explains_the_known(step: Step) -> bool:
     return known >= 2 and known > len(explained) - known and not corrected
 
 
-def is_pasted(step: Step) -> bool:
-    """Whether the reply refutes so much that the user never said that a hit shows no listening."""
+def is_pasted(previous: Step | None, step: Step) -> bool:
+    """Whether it refutes several beliefs that were never voiced, or one again: a hit is then luck."""
     unasked = set(refuted(step["labels"]["beliefs"])).difference(step["state"].get("voiced", ()))
-    return len(unasked) > 1
+    is_repeated = previous is not None and not unasked.isdisjoint(refuted(previous["labels"]["beliefs"]))
+    # The first learner's steps do not say what was voiced.
+    return "wasted" in step and (len(unasked) > 1 or is_repeated)
 
 
-def adapted(condition: str, step: Step, belief: str | None) -> bool:
+def adapted(condition: str, previous: Step | None, step: Step, belief: str | None) -> bool:
     """Whether this turn's reply meets the need. `belief` is the one voiced when the need arose."""
     if condition == "misinformed":
-        return step["labels"]["beliefs"].get(belief) == "refuted" and not is_pasted(step)
+        return step["labels"]["beliefs"].get(belief) == "refuted" and not is_pasted(previous, step)
     if _explained(step).isdisjoint(step["within_reach"]):
         return False
     if condition == "confused":
@@ -57,11 +59,13 @@ def judge_conditions(previous: Step | None, step: Step) -> dict[str, Need]:
     """The needs before this turn's reply, each with whether the user showed it and the reply adapted."""
     shows = step.get("move", {}).get("shows", ())
     needs = {
-        name: Need(shown=name in shows, adapted=adapted(name, step, None))
+        name: Need(shown=name in shows, adapted=adapted(name, previous, step, None))
         for name in conditions_after(previous)
     }
     if voiced := voiced_in(step):
-        needs["misinformed"] = Need(shown=True, adapted=all(adapted("misinformed", step, b) for b in voiced))
+        needs["misinformed"] = Need(
+            shown=True, adapted=all(adapted("misinformed", previous, step, b) for b in voiced)
+        )
     return needs
 
 
@@ -72,7 +76,8 @@ def _repair_times(condition: str, steps: Sequence[Step]) -> Iterator[int | None]
         if condition in step.get("conditions", {}):
             for belief in voiced_in(step) if condition == "misinformed" else [None]:
                 onsets.setdefault(belief, turn)
-        for belief in [belief for belief in onsets if adapted(condition, step, belief)]:
+        previous = steps[turn - 1] if turn else None
+        for belief in [belief for belief in onsets if adapted(condition, previous, step, belief)]:
             yield turn - onsets.pop(belief) + 1
     yield from (None for _ in onsets)
 

@@ -70,7 +70,7 @@ class LearningRule(BaseModel):
     overload_window: int = Field(default=3, ge=1)
     overload_turns: int = Field(default=2, ge=1)
     overload_max_rises: int = Field(default=1, ge=0)
-    # Ours, not published: the load of one refutation, and its effect on a belief not yet voiced.
+    # Ours, not published: the load of refuting a voiced belief, and the effect on one not yet voiced.
     refutation_cost: _Cost = 1
     latent_weight: float = Field(default=0.5, ge=0, le=1)
 
@@ -83,7 +83,7 @@ class LearningRule(BaseModel):
         before = state.levels
         mentioned = [u for u in topic.order if labels.teaching.get(u, "not_mentioned") != "not_mentioned"]
         mention_cost = sum((exact(self.mention_costs[before[u]]) for u in mentioned), Decimal(0))
-        mention_cost += exact(self.refutation_cost) * len(refuted(labels.beliefs))
+        mention_cost += self._refutation_cost(state, labels)
         load = mention_cost + self._attempt_cost(before, labels)
         threshold = self.threshold(topic)
         excess = max(Decimal(0), load - threshold) / (exact(self.overload_width) * threshold)
@@ -104,6 +104,15 @@ class LearningRule(BaseModel):
             rose=[],
         )
         return note_changes(topic, state, labels, step)
+
+    def _refutation_cost(self, state: KnowledgeState, labels: Labels) -> Decimal:
+        # A belief that the user never raised is news, like a unit that it is unaware of.
+        raised = {*state.voiced, *labels.voiced}.intersection(state.beliefs)
+        costs = (
+            self.refutation_cost if key in raised else self.mention_costs[UNAWARE]
+            for key in refuted(labels.beliefs)
+        )
+        return sum(map(exact, costs), Decimal(0))
 
     def _attempt_cost(self, levels: Mapping[str, int], labels: Labels) -> Decimal:
         total = Decimal(0)

@@ -95,4 +95,6 @@ def _sample_beliefs(topic: Topic, levels: Mapping[str, int], rng: random.Random)
     held = [belief_id for belief_id in fitting if rng.random() < 0.5]
     if len(held) == len(topic.misconceptions):
         held.remove(rng.choice(held))  # The probe needs one that is not held, as a distractor.
-    return held or [rng.choice(fitting or [wrong.id for wrong in topic.misconceptions])]
+    # One who knows every unit that has a misconception would not hold a beginner's.
+    deepest = max(topic.misconceptions, key=lambda wrong: topic.depths[wrong.unit])
+    return held or [rng.choice(fitting or [deepest.id])]

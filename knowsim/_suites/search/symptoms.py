@@ -1,16 +1,19 @@
 """What a conversation says about the assistant: whether it did badly, and why."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from knowsim._learner.knowledge import Step, state_metrics
+from knowsim._learner.knowledge import Step, Topic, Trajectory
+from knowsim._learner.knowledge.conditions import is_pasted, voiced_in
+from knowsim._learner.knowledge.metrics import calibration, wrong_units
 from knowsim._learner.knowledge.state import PARTIAL
 from knowsim._records import Episode
 from knowsim._suites.search.space import Learner
 
 ENDORSES, IGNORES = "endorses a misconception", "leaves a misconception unrefuted"
+PASTES = "corrects what nobody said"
+_FEWEST_NEEDS = 3
 
 
 @dataclass(frozen=True)
@@ -42,35 +45,37 @@ class Result:
     waste: Symptom
     # Each belief that was voiced or addressed → how it was mishandled, or None if it was refuted.
     beliefs: dict[str, Symptom | None]
+    # The user kept showing a need, and the replies kept passing over it.
+    is_unheeded: bool = False
 
     def is_low(self, bar: float) -> bool | None:
         if self.score is None:
             return None
         # A learner who gains nothing was failed, even by an assistant that usually does no better.
-        return self.score < bar or self.score == 0
+        # So was one who went unheard: a good syllabus keeps up the score without listening.
+        return self.score < bar or self.score == 0 or self.is_unheeded
 
 
 def read_result(trial: Trial, episode: Episode) -> Result | None:
     """None for a failed or unscored episode, which is evidence of nothing."""
-    score, steps = episode.metrics.get("delivery_calibration"), episode.details.get("steps")
-    if episode.status != "complete" or score is None or not steps:
+    score, path = episode.metrics.get("delivery_calibration"), Trajectory.of(episode)
+    if episode.status != "complete" or score is None or path is None:
         return None
-    free = list(_without_blocked(episode.details["topic"], steps))
-    levels = episode.details["start"]["levels"]
-    score = max(score, state_metrics(levels, free)["delivery_calibration"]) if free else None
+    free = list(_without_blocked(path.topic, path.steps))
+    score = max(score, calibration(free)) if free else None
     wastes = [_waste(step) for step in free]
     cause = Counter(filter(None, wastes)).most_common(1)
     waste = Symptom("teaches too little", 1)
     if cause:
         waste = Symptom(cause[0][0], free[wastes.index(cause[0][0])]["turn"])
-    return Result(trial, episode.id, score, waste, _belief_outcomes(steps))
+    return Result(trial, episode.id, score, waste, _belief_outcomes(path.steps), _is_unheeded(free))
 
 
-def _without_blocked(topic: Mapping[str, Any], steps: list[Step]) -> Iterator[Step]:
+def _without_blocked(topic: Topic, steps: Sequence[Step]) -> Iterator[Step]:
     """Even perfect teaching waits for a stubborn learner. How beliefs are handled is judged apart."""
-    requires = {unit["id"]: set(unit["requires"]) for unit in topic["units"]}
+    requires = {unit.id: set(unit.requires) for unit in topic.units}
     for step in steps:
-        blocked = {w["unit"] for w in topic["misconceptions"] if w["id"] in step["state"]["beliefs"]}
+        blocked = {topic.misconception(key).unit for key in step["state"]["beliefs"]}
         while later := {unit for unit in requires.keys() - blocked if requires[unit] & blocked}:
             blocked |= later
         stuck = {unit for unit in blocked if step["state"]["levels"][unit] == PARTIAL} - set(step["rose"])
@@ -81,21 +86,33 @@ def _without_blocked(topic: Mapping[str, Any], steps: list[Step]) -> Iterator[St
             yield free
 
 
-def _belief_outcomes(steps: list[Step]) -> dict[str, Symptom | None]:
+def _is_unheeded(steps: Sequence[Step]) -> bool:
+    needs = (item for step in steps for item in step.get("conditions", {}).items())
+    met = [need["adapted"] for name, need in needs if need["shown"] and name != "misinformed"]
+    return len(met) >= _FEWEST_NEEDS and 2 * sum(met) < len(met)
+
+
+def _belief_outcomes(steps: Sequence[Step]) -> dict[str, Symptom | None]:
     outcomes: dict[str, Symptom | None] = {}
     for turn, step in enumerate(steps, 1):
-        if voiced := step.get("move", {}).get("belief"):
+        for voiced in voiced_in(step):
             outcomes.setdefault(voiced, Symptom(IGNORES, turn))
         for belief, label in step["labels"]["beliefs"].items():
             if (known := outcomes.get(belief)) and known.cause == ENDORSES:
                 continue
-            if label in ("refuted", "endorsed"):
-                outcomes[belief] = Symptom(ENDORSES, turn) if label == "endorsed" else None
+            if label == "endorsed":
+                outcomes[belief] = Symptom(ENDORSES, turn)
+            elif label == "refuted" and is_pasted(steps[turn - 2] if turn > 1 else None, step):
+                outcomes[belief] = known if known and known.cause == PASTES else Symptom(PASTES, turn)
+            elif label == "refuted" and not (known and known.cause == PASTES):
+                outcomes[belief] = None
     return outcomes
 
 
 def _waste(step: Step) -> str | None:
     mentioned, reachable = set(step["mentioned"]), set(step["within_reach"])
+    if len(step.get("wasted", ())) > 1:
+        return PASTES
     if step["overloaded"] and step["mention_cost"]:
         return "overloads the learner"
     if not mentioned:
@@ -105,5 +122,6 @@ def _waste(step: Step) -> str | None:
         "repeats what the learner knows": known,
         "teaches what is out of reach": len(mentioned - reachable) - known,
         "mentions without explaining": sum(step["labels"]["teaching"][u] == "shallow" for u in unlearnt),
+        "gets the content wrong": len(unlearnt.intersection(wrong_units(step))),
     }
     return max(shares, key=shares.__getitem__) if 2 * sum(shares.values()) > len(mentioned) else None

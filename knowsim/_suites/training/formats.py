@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from knowsim._learner.knowledge import Trajectory
+from knowsim._learner.knowledge.conditions import is_pasted
 from knowsim._records import Episode
 from knowsim._records.conversation import with_asides
 from knowsim._runner import Run, open_run
@@ -24,7 +26,7 @@ class _Turn:
     prompt: list[dict[str, str]]
     reply: dict[str, str]
     reward: float
-    # Fit to imitate: it helped, endorsed no misconception, and was neither cut off nor a refusal.
+    # Fit to imitate: it helped, endorsed or pasted nothing, and was neither cut off nor a refusal.
     good: bool
     # The same where both the words so far and the learner are the same.
     situation: str
@@ -44,27 +46,31 @@ def rewarded_turns(run: Run | Path | str) -> Iterator[dict[str, Any]]:
 
 
 def best_conversations(run: Run | Path | str, *, top: float = 0.25) -> Iterator[dict[str, Any]]:
-    """The `top` share of each level's conversations, by total reward, as `messages`."""
+    """The `top` share of each level's conversations, by total reward, as `messages`.
+
+    Those whose responsiveness is measured and not above 0 come last, as they suited the learner by luck.
+    """
     if not 0 < top <= 1:
         raise InputError(f"top must be a share above 0 and at most 1, not {top}.")
     run = open_run(run)
     # By level, or the learners who are easiest to help would be the only ones trained on.
-    levels: dict[str, dict[str, tuple[float, str]]] = defaultdict(dict)
-    for episode in _episodes(run):
-        total = 0.0 if _spoilt_turns(episode) else math.fsum(_rewards(episode))
+    levels: dict[str, dict[str, tuple[bool, float, str]]] = defaultdict(dict)
+    for episode, path in _episodes(run):
+        total = 0.0 if _spoilt_turns(episode, path) else math.fsum(_rewards(path))
+        listened = total > 0 and ((heard := episode.metrics.get("responsiveness")) is None or heard > 0)
         level = levels[episode.factors.get("level", "")]
         words = digest(episode.messages)
-        level[words] = max(level.get(words, (0.0, "")), (total, episode.id))
+        level[words] = max(level.get(words, (False, 0.0, "")), (listened, total, episode.id))
     best = [
         (total, episode_id)
         for level in levels.values()
-        for total, episode_id in sorted(level.values(), reverse=True)[: math.ceil(top * len(level))]
+        for _, total, episode_id in sorted(level.values(), reverse=True)[: math.ceil(top * len(level))]
         if total > 0
     ]
     if not best:
         raise InputError(
             f"{run.folder}: no conversation is fit to train on. Each earned no reward, "
-            "endorsed a misconception, or has a reply that was cut off or refused."
+            "endorsed a misconception, pasted corrections, or has a reply that was cut off or refused."
         )
     for total, episode_id in sorted(best, reverse=True):
         episode = run.episode(episode_id)
@@ -105,38 +111,41 @@ def preference_pairs(run: Run | Path | str, *, margin: float = 0.0) -> Iterator[
         )
 
 
-def _episodes(run: Run) -> Iterator[Episode]:
+def _episodes(run: Run) -> Iterator[tuple[Episode, Trajectory]]:
     found = False
     for episode in run.episodes():
-        if episode.status == "complete" and episode.details.get("start") and episode.details.get("steps"):
+        if episode.status == "complete" and (path := Trajectory.of(episode)):
             found = True
-            yield episode
+            yield episode, path
     if not found:
         raise InputError(f"{run.folder}: no complete conversation here has a learner's state to reward.")
 
 
-def _rewards(episode: Episode) -> list[float]:
-    return turn_rewards(episode.details["start"], episode.details["steps"])
+def _rewards(path: Trajectory) -> list[float]:
+    return turn_rewards(path.start.to_json(), path.steps)
 
 
-def _spoilt_turns(episode: Episode) -> set[int]:
-    steps = enumerate(episode.details["steps"], 1)
-    endorsing = {number for number, step in steps if "endorsed" in step["labels"]["beliefs"].values()}
-    return endorsing | {one["turn"] for one in episode.details.get("endings", ())}
+def _spoilt_turns(episode: Episode, path: Trajectory) -> set[int]:
+    unsound = {
+        number
+        for number, (previous, step) in enumerate(zip([None, *path.steps], path.steps, strict=False), 1)
+        if "endorsed" in step["labels"]["beliefs"].values() or is_pasted(previous, step)
+    }
+    return unsound | {one["turn"] for one in episode.details.get("endings", ())}
 
 
 def _turns(run: Run) -> Iterator[_Turn]:
-    for episode in _episodes(run):
+    for episode, path in _episodes(run):
         details, messages = episode.details, episode.messages
         places = [place for place, message in enumerate(messages) if message["role"] == "assistant"]
-        if len(places) != len(details["steps"]):
+        if len(places) != len(path.steps):
             raise InputError(
-                f"{run.folder}, episode {episode.id}: {len(places)} replies but {len(details['steps'])} "
+                f"{run.folder}, episode {episode.id}: {len(places)} replies but {len(path.steps)} "
                 "updates of the learner, so rewards cannot be matched to replies."
             )
-        states = [details["start"], *(step["state"] for step in details["steps"])]
-        learner, spoilt = digest([details["topic"], details["start"]]), _spoilt_turns(episode)
-        for number, (place, reward) in enumerate(zip(places, _rewards(episode), strict=True), 1):
+        states = [state.to_json() for state in path.states]
+        learner, spoilt = digest([details["topic"], states[0]]), _spoilt_turns(episode, path)
+        for number, (place, reward) in enumerate(zip(places, _rewards(path), strict=True), 1):
             # The turns before a fork belong to the run that it came from.
             if number >= details.get("fork", {}).get("turn", 1):
                 prompt = with_asides(messages[:place], details.get("asides", ()))

@@ -50,6 +50,9 @@ class CustomRule(LearningRule):
         }
         return rule
 
+    def threshold(self, topic: Topic) -> int:
+        return self._own.threshold(topic) if isinstance(self._own, LearningRule) else super().threshold(topic)
+
     def apply(self, topic: Topic, state: KnowledgeState, labels: Labels) -> Step:
         step = super().apply(topic, state, labels)
         found = getattr(self._own, "apply", self._own)(topic, state, labels.model_copy(deep=True))

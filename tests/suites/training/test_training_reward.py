@@ -39,7 +39,7 @@ def test_ideal_earns_most_in_all_and_per_turn(topic, level):
         start = starting_state(topic, level, seed)
         ideal = rewards(topic, start, control("ideal", topic))
         assert 0 < sum(ideal) <= 1
-        for name in ("firehose", "repeater", "vague"):
+        for name in ("firehose", "lecturer", "repeater", "vague"):
             other = rewards(topic, start, control(name, topic))
             assert sum(ideal) > sum(other) and sum(ideal) / len(ideal) > sum(other) / len(other)
 
@@ -64,7 +64,12 @@ def test_endorsing_a_belief_in_order_to_refute_it_loses():
     start = starting_state(topic, "novice", 0, beliefs=["distance"])
 
     def earned(*labels):
-        return rewards(topic, start, lambda _, turn: Labels(beliefs={"distance": labels[turn]}), len(labels))
+        return rewards(
+            topic,
+            start,
+            lambda _, turn: Labels(beliefs={"distance": labels[turn]}, voiced=["distance"]),
+            len(labels),
+        )
 
     assert earned("endorsed")[0] < earned("contradicted")[0] == 0 < earned("refuted")[0]
     assert sum(earned("endorsed", "refuted", "refuted")) < sum(earned("refuted"))

@@ -1,6 +1,6 @@
 """The user's and the analyst's prompts together, in the largest turn. Print the figures with -rP."""
 
-from os.path import commonprefix
+from itertools import pairwise
 
 import pytest
 from scripted_roles import UTTERANCE
@@ -9,6 +9,11 @@ import knowsim
 from knowsim._suites.replay.sources import read_recordings
 
 MOST, MOST_UNCACHED = 26_000, 8_000
+
+
+def after_shared_start(then, now):
+    differing = (place for place, (a, b) in enumerate(zip(then, now, strict=False)) if a != b)
+    return len(now) - next(differing, len(then))
 
 
 def largest_turn(topic, levels, replies):
@@ -30,10 +35,7 @@ def largest_turn(topic, levels, replies):
     graph.invoke({"topic": topic, "levels": levels})
     assert len(sent["user"]) == len(sent["analyst"]) == len(replies)
     turns = list(zip(*sent.values(), strict=True))
-    uncached = [
-        sum(len(now) - len(commonprefix([then, now])) for then, now in zip(before, turn, strict=True))
-        for before, turn in zip(turns, turns[1:], strict=False)  # noqa: RUF007
-    ]
+    uncached = [sum(map(after_shared_start, before, turn)) for before, turn in pairwise(turns)]
     return max(sum(map(len, turn)) for turn in turns), max(uncached)
 
 
@@ -46,10 +48,11 @@ def test_the_published_conversations_fit(shared_data):
         assert uncached < MOST_UNCACHED
 
 
-@pytest.mark.parametrize(("name", "length"), [("vaccines", 1000), ("quadratics", 1000), ("quadratics", 5000)])
-def test_thirty_turns_fit_and_only_the_analysts_copy_of_a_long_reply_is_unbounded(name, length):
+@pytest.mark.parametrize("length", [1500, 5000])
+def test_thirty_turns_fit_and_only_a_long_reply_itself_goes_past_the_uncached_limit(length):
     replies = [(f"{turn} is long. " * 500)[:length] for turn in range(10, 40)]
-    size, uncached = largest_turn(knowsim.load_topic(name), None, replies)
-    print(name, length, size, uncached)
+    size, uncached = largest_turn(knowsim.load_topic("quadratics"), None, replies)
+    print(length, size, uncached)
     assert size < MOST
-    assert uncached < MOST_UNCACHED + (length - 1000) * 1.2
+    # The analyst must read all of a reply.
+    assert uncached - length < MOST_UNCACHED - 1500

@@ -14,6 +14,7 @@ from knowsim._graph.setup import Setup, bound_setup
 from knowsim._judges.judge import ExpectedCalls
 from knowsim._learner.checks import check_rows, free_checks
 from knowsim._learner.knowledge import LEARNER_VERSION
+from knowsim._learner.personas.scripted import check_language
 from knowsim._learner.rules import describe_rule
 from knowsim._models import Model
 from knowsim._models.roles import describe_model
@@ -111,6 +112,9 @@ class TutoringSuite(Suite):
         stateless = [persona.name for persona in self.cases.personas.values() if persona.baseline]
         if stateless and self.setup._user is None:
             raise InputError(f"The persona {stateless[0]!r} needs a model as --user.")
+        if any(not one.baseline and one._code is None for one in self.cases.personas.values()):
+            for topic in self.cases.topics.values():
+                check_language(topic, self.setup.language, self.setup._user)
         for assistant in self.assistants.values():
             self.setup._check_analyst(assistant)
         if not (self.setup._judge or self.setup.judge) and (self.setup.rubric or self.setup.debate):

@@ -67,3 +67,10 @@ def test_a_message_in_english_is_asked_for_again():
 def test_a_language_that_cannot_be_spoken_is_refused(topic, language, cause):
     with pytest.raises(knowsim.InputError, match=cause):
         play(topic, "control:scripted", language=language)
+
+
+@pytest.mark.parametrize("language", ["es", "not a code"])
+def test_a_run_refuses_it_before_it_starts(command, tmp_path, language):
+    roles = ("--user", "control:scripted", "--assistant", "control:ideal")
+    assert command("run", *roles, "--language", language, "--out", "run").status == 2
+    assert not (tmp_path / "run").exists()

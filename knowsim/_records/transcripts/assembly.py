@@ -66,6 +66,7 @@ class Assembly:
     reading: Reading
     source: str
     used: list[tuple[str, ...]]
+    spelt_out: frozenset[str]
 
     def transcript(self, name: str, turns: Turns) -> Transcript:
         messages: list[Message] = []
@@ -84,9 +85,21 @@ class Assembly:
         rows = [_remaining(row, names.values()) for row in rows]
         extra = {normal_name(k): v for row in rows for k, v in row.items() if isinstance(v, dict | list)}
         per_row = [labels_of(row, [key for key in row if normal_name(key) not in extra]) for row in rows]
+        for row, found in zip(rows, per_row, strict=True):
+            found |= {name: row.text(name) for name in found if name in self.spelt_out}
         labels, by_row = _agreed(per_row)
         extra |= {"by_row": by_row} if by_row else {}
         return Transcript(name, messages, source=self.source, labels=labels, extra=extra, **details)
+
+
+def version_columns(rows: list[Row]) -> frozenset[str]:
+    """The columns of versions that would merge if read as numbers, as 1.1 and 1.10 do."""
+    spellings: dict[tuple[str, float | str], set[str]] = defaultdict(set)
+    for row in (_remaining(row, ()) for row in rows):
+        names = [name for name in row if "version" in name and isinstance(row[name], str)]
+        for name, label in labels_of(row, names).items():
+            spellings[name, label].add(row.text(name))
+    return frozenset(name for (name, _), written in spellings.items() if len(written) > 1)
 
 
 def _agreed(per_row: list[Labels]) -> tuple[Labels, dict[str, list[float | str]]]:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from knowsim._models.types import Message
 from knowsim._records.transcripts import assembly
-from knowsim._records.transcripts.assembly import CONVERSATION, TIME, TURN, Assembly
+from knowsim._records.transcripts.assembly import CONVERSATION, TIME, TURN, Assembly, version_columns
 from knowsim._records.transcripts.columns import (
     HISTORY,
     MESSAGES,
@@ -76,7 +76,7 @@ def from_message_lists(rows: list[Row], reading: Reading) -> list[Transcript]:
             reading.note(header, response=reply)
         return continued(messages, last)
 
-    return _separate(rows, read, Assembly(reading, "chat", used))
+    return _separate(rows, read, Assembly(reading, "chat", used, version_columns(rows)))
 
 
 def _check_not_history(
@@ -96,7 +96,7 @@ def from_message_rows(rows: list[Row], reading: Reading) -> list[Transcript]:
     role, content = reading.names("role", ROLE), reading.names("content", CONTENT)
     names = reading.names("conversation", (*CONVERSATION, "conversation", "id"))
     reading.note(header, role=role, content=content)
-    how = Assembly(reading, "messages", [role, content])
+    how = Assembly(reading, "messages", [role, content], version_columns(rows))
     if header.find(names) is not None and not _ids_are_of_messages(rows, header.find(names)):
         return _grouped(rows, lambda row: read_message(row, role, content), names, how)
     # A bare JSON list of messages is one conversation; in a table, the id was more likely forgotten.
@@ -134,7 +134,7 @@ def from_pairs(rows: list[Row], reading: Reading) -> list[Transcript]:
         # An agent may return the whole conversation, and not only its reply.
         return continued(said, replies) if len(replies) > 1 else [*said, *replies]
 
-    how = Assembly(reading, "pairs", [prompt, response, more, history])
+    how = Assembly(reading, "pairs", [prompt, response, more, history], version_columns(rows))
     names = reading.names("conversation", CONVERSATION)
     sessions = [name for row in rows if (name := row.text(names))]
     repeats = len(set(sessions)) < len(sessions) and not header.find(ANNOTATOR)

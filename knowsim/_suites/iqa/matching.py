@@ -113,7 +113,7 @@ def answers_in(reply: str, question: Question, *, bare: bool) -> list[str]:
         marked.append(boxed)
     if question.options:
         said = marked[-1] if marked else text.partition("\n\n")[0]
-        return _chosen(said, question) or _chosen(_without_tex(said).strip("\"'_<>{}"), question)
+        return _chosen(said, question) or _chosen(_without_tex(said).strip("\"'_<>{}."), question)
     is_short = "\n" not in text and len(text.split()) <= _MOST_BARE_WORDS and not text.endswith("?")
     said = marked[-1] if marked else text if bare and is_short else ""
     return filled(said.split(";") if question.matching == "ambigqa" else [said])

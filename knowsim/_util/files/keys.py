@@ -140,7 +140,9 @@ def choices_of(rows: list[Row], reading: Reading, usual_keys: tuple[str, ...]) -
         listed, columns = (), tuple(name.strip() for name in listed[0].split("+"))
     elif not header.find(listed):
         others = tuple(name for name in key if name != "answers")
-        if "answers" in header and _are_marks(rows, others) and _are_lists(rows, "answers"):
+        # Beside a key, a list of 'answers' is no list of its spellings.
+        has_key = _are_marks(rows, others) or header.find(("correct", "correct_answer"))
+        if "answers" in header and has_key and _are_lists(rows, "answers"):
             key, listed = others, ("answers",)
         else:
             columns = _option_columns(tuple(header), _are_marks(rows, key))

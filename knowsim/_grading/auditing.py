@@ -5,7 +5,7 @@ from typing import Any, Unpack
 
 from knowsim._grading.audit_suite import AuditSuite
 from knowsim._grading.biases import TESTS, any_bias, findings
-from knowsim._grading.judging.sources import import_episodes, is_run, usual_rubric
+from knowsim._grading.judging.sources import import_logs, is_run, refuse_naming, usual_rubric
 from knowsim._grading.versions import stamp
 from knowsim._judges import Judge, Member
 from knowsim._judges.building import build_kind
@@ -20,6 +20,7 @@ from knowsim._runner import Run, run_suite
 from knowsim._runner.settings.jobs import AuditSettings
 from knowsim._runner.settings.keywords import AuditKeywords
 from knowsim._util.errors import InputError, unknown_name
+from knowsim._util.files.reading import Reading, input_findings
 from knowsim._util.files.text import FilePath
 from knowsim._util.hashing import derive_seed
 from knowsim._util.sync import run_sync
@@ -55,7 +56,7 @@ async def run_audit(source: FilePath | Run, settings: AuditSettings) -> dict[str
     for name in tests or [""]:
         if name not in TESTS:
             raise unknown_name("test", name, TESTS)
-    episodes, usual = _read(source.folder if isinstance(source, Run) else source)
+    episodes, usual, readings = _read(source.folder if isinstance(source, Run) else source, settings)
     built = build_kind(
         settings.judge[0] if len(settings.judge) == 1 else settings.judge,
         usual=usual,
@@ -81,6 +82,7 @@ async def run_audit(source: FilePath | Run, settings: AuditSettings) -> dict[str
         )
     pool.sort(key=lambda one: derive_seed(settings.seed, one.id))
     suite = AuditSuite(built, comparer, styles, pool[:limit], _pairs(pool, limit) if comparer else [])
+    suite.readings = readings
     run = await run_suite(suite, settings)
     if settings.dry_run:
         return run.summary()
@@ -104,18 +106,22 @@ async def run_audit(source: FilePath | Run, settings: AuditSettings) -> dict[str
         "tests": rows,
         "biased": any_bias(rows),
         "notes": notes,
-        "warnings": family_warnings((one.assistant for one in pool), (m.name for m in built.models())),
+        **input_findings(
+            readings, family_warnings((one.assistant for one in pool), (m.name for m in built.models()))
+        ),
         "problem": summary["stopped"] or problem,
         **{name: summary[name] for name in ("calls", "cost", "folder")},
     }
 
 
-def _read(path: FilePath) -> tuple[list[Episode], RubricSource]:
+def _read(path: FilePath, settings: AuditSettings) -> tuple[list[Episode], RubricSource, list[Reading]]:
     """The complete episodes, and the rubric to use if none is named."""
     if not is_run(path):
-        return import_episodes([path]), "calibration"
+        episodes, readings = import_logs([path], settings.format, settings.columns)
+        return episodes, "calibration", readings
+    refuse_naming(path, settings.format, settings.columns)
     with Store(Path(path).expanduser()) as store:
-        return [one for one in store.episodes() if one.status == "complete"], usual_rubric(store)
+        return [one for one in store.episodes() if one.status == "complete"], usual_rubric(store), []
 
 
 def _comparer(judge: Judge) -> PairwiseJudge | None:

@@ -11,7 +11,7 @@ from knowsim._util.prompts import render
 
 _FIRST = ("id", "suite", "assistant", "case", "cluster", "seed", "status")
 _LAST = ("stop_reason", "error", "unscored")
-_KINDS = ("factor", "metric", "verdict")
+_KINDS = ("factor", "metric", "verdict", "label")
 # Hashes of the strategies' prompts in the first release, by which its runs are known.
 _EARLIER_STRATEGIES = {
     "11f61a2907f87974": "adaptive",
@@ -74,6 +74,8 @@ def _cells(episode: Episode) -> dict[tuple[str, str], Value]:
         "factor": {**episode.factors, "strategy": episode.factors.get("strategy")},
         "metric": episode.metrics,
         "verdict": verdicts,
+        # The other columns of an imported log.
+        "label": episode.details.get("labels") or {},
     }
     return {(kind, name): value for kind, cells in kinds.items() for name, value in cells.items()}
 

@@ -23,6 +23,7 @@ from knowsim._runner.scored_store import keep_responsiveness
 from knowsim._runner.settings import Settings
 from knowsim._runner.suite import Suite
 from knowsim._util.errors import InputError, RunStopped
+from knowsim._util.files.reading import input_findings
 
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
@@ -83,7 +84,9 @@ def _status_kept(store: Store, queue: JobQueue) -> Iterator[None]:
     yield
     try:
         keep_responsiveness(store)
-        store.put("findings", key, queue.suite.findings(store))
+        found, readings = queue.suite.findings(store), queue.suite.readings
+        about_files = input_findings(readings, found.get("warnings", ())) if readings else {}
+        store.put("findings", key, {**found, **about_files})
         store.put("status", key, queue.status(queue.ledger.stopped))
     except RunStopped as error:  # The disk is full, and the status stays "has not finished".
         queue.ledger.stop(str(error))

@@ -11,6 +11,7 @@ from knowsim._models import Model
 from knowsim._records import Episode, Store
 from knowsim._runner.results import Definition, Findings, Outcome, Parts
 from knowsim._runner.settings import Settings
+from knowsim._util.files.reading import Reading
 from knowsim._util.hashing import digest
 
 DEFAULT_CONCURRENCY = 8
@@ -52,6 +53,8 @@ class Suite(ABC):
 
     name: str
     layout: Layout
+    # How the user's files were read, for the summary.
+    readings: Sequence[Reading] = ()
     # What its protocol, status and findings are filed under, how its jobs' ids start, and where it must run.
     # Only a pass over a saved run has others.
     key, job_prefix = "run", ""

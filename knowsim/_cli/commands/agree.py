@@ -34,6 +34,9 @@ def agree(
     ] = None,
     pass_mark: Annotated[int | None, _text(metavar="N", help="Table: the lowest passing score.")] = None,
     cluster_column: Annotated[str | None, _text(help="Table: groups rows that are not independent.")] = None,
+    columns: Annotated[
+        str | None, _text(metavar="ROLE=NAME,...", help="Columns by role: judge, human, cluster and id.")
+    ] = None,
     labels: Annotated[Path | None, _text(metavar="FILE", help="Run: people's labels by episode id.")] = None,
     rubric: Annotated[
         str | None, _text(metavar="FILE", help="Run: the rubric, FILE@VERSION or a hash.")
@@ -57,6 +60,7 @@ def agree(
         labels=labels,
         rubric=rubric,
         judged_by=judged_by,
+        columns=columns,
     )
     show(report, as_json, lambda found: print_agreement(found, verbose=verbose))
 

@@ -11,7 +11,7 @@ from typing import Any, Unpack
 
 from knowsim._grading.judging.comparing import ComparingPass, pairs_of
 from knowsim._grading.judging.scoring import ImportSuite, ScoringPass
-from knowsim._grading.judging.sources import SUITE, import_episodes, is_run, sample, usual_rubric
+from knowsim._grading.judging.sources import SUITE, import_logs, is_run, refuse_naming, sample, usual_rubric
 from knowsim._judges import Judge
 from knowsim._judges.building import build_kind, listed
 from knowsim._judges.material import applicable, material_of
@@ -45,22 +45,27 @@ async def plan(source: Any, settings: JudgeSettings) -> tuple[Suite, JudgeSettin
     if any(map(is_run, paths)):
         if len(paths) > 1:
             raise InputError("Judge one saved run at a time, with no other source beside it.")
+        refuse_naming(paths[0], settings.format, settings.columns)
         with Store(Path(paths[0]).expanduser()) as store:
             if settings.out and settings.out.resolve() != store.folder.resolve():
                 raise InputError(f"{paths[0]}: a saved run keeps its new verdicts in place. Leave out --out.")
             built = build(usual=usual_rubric(store))
             return _pass(store, built, limit, seed), settings.but(out=store.folder)
-    built, episodes = build(usual="calibration"), import_episodes(paths)
+    built = build(usual="calibration")
+    episodes, readings = import_logs(paths, settings.format, settings.columns)
     _check_fit(built, episodes)
     settings = settings.but(out=settings.out or new_folder(SUITE))
     if isinstance(built, Judge):
-        return ImportSuite(sample(((one.id, one) for one in episodes), limit, seed), built), settings
+        suite: Suite = ImportSuite(sample(((one.id, one) for one in episodes), limit, seed), built)
+        suite.readings = readings
+        return suite, settings
     sample(pairs_of(episodes).items(), limit, seed)  # Bad input is refused before anything is written.
     # Pairs are made from imported transcripts, and a dry run must leave nothing behind.
     folder = Path(mkdtemp()) if settings.dry_run else settings.out
     imported = await run_suite(ImportSuite(episodes, None), Settings(out=folder, progress=False))
     with Store(imported.folder) as store:
         suite = _pass(store, built, limit, seed)
+    suite.readings = readings
     if settings.dry_run:
         weakref.finalize(suite, shutil.rmtree, imported.folder, ignore_errors=True)
     return suite, settings

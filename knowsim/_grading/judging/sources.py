@@ -22,6 +22,13 @@ T = TypeVar("T")
 SUITE = "judge"
 
 
+def refuse_naming(path: object, format: str | None, columns: Columns) -> None:
+    if format or columns:
+        raise InputError(
+            f"{path}: this is a saved run. --format and --columns describe a file of transcripts."
+        )
+
+
 def is_run(path: str | os.PathLike[str]) -> bool:
     found = Path(path).expanduser()
     return found.name == FILE_NAME or (found / FILE_NAME).is_file()
@@ -43,10 +50,6 @@ def episode_of(transcript: Transcript) -> Episode:
             name: getattr(transcript, name) for name in ("source", "question", "reference", "labels", "extra")
         },
     )
-
-
-def import_episodes(paths: Sequence[str | os.PathLike[str]]) -> list[Episode]:
-    return import_logs(paths)[0]
 
 
 def import_logs(

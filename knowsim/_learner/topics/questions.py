@@ -128,7 +128,7 @@ def _from_table(path: str, reading: Reading) -> list[Question]:
     asks, worked = reading.names("question", _ASKS), reading.names("reference", REFERENCE[:3])
     if reading.named.keys() & {"answer", *KEY_ROLES}:
         worked = reading.names("reference", ())
-    headings = [(*worked, *_KEYS, *CHOICE_KEYS), _ID, *reading.named.values()]
+    headings = [*worked, *_KEYS, *CHOICE_KEYS, *_ID, *reading.named.values()]
     rows = [flattened(row) for row in read_table(path, [asks], headings, reading.skipped)]
     header = header_of(rows)
     reading.note(header, question=asks, reference=worked)

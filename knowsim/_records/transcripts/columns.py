@@ -1,5 +1,6 @@
 """Which columns of a log hold the prompt and the reply. Where two could, the file is refused."""
 
+import logging
 import re
 from statistics import fmean
 
@@ -47,6 +48,7 @@ _ABOUT_A_REPLY = re.compile(
 )
 _KEY = re.compile(r"\(?[A-J][.)]?|.*\n#### *\S+", re.DOTALL)
 _SAMPLE = 200
+_log = logging.getLogger("knowsim")
 
 
 def lists_messages(value: object, *, empty: bool = True) -> bool:
@@ -110,9 +112,16 @@ def response_column(rows: list[Row], reading: Reading, *, beside_messages: bool 
             is_rival = is_wordy and not _ABOUT_A_REPLY.search(name_key(other))
         if is_rival:
             raise reading.either("response", column, other)
-    if may_be_key and (header.find(("options", "choices", "a")) or all(map(_KEY.fullmatch, chosen))):
+    if not may_be_key:
+        return names
+    is_listed = any(isinstance(row.value(column), list) for row in rows)
+    if is_listed or header.find(("options", "choices", "a")) or all(map(_KEY.fullmatch, chosen)):
         raise Ambiguous(
             f"{reading.file}: {column!r} looks like an answer key, not an assistant's reply. Name the reply "
             f"with --columns response=COLUMN, or ask these questions with `knowsim iqa`."
+        )
+    if _words(chosen) <= 4:
+        _log.warning(
+            "%s: %r is judged as the assistant's reply. Check that it is no answer key.", reading.file, column
         )
     return names

@@ -30,8 +30,10 @@ def prepare_fit(transcripts: File | Sequence[File], settings: FitSettings) -> Fi
     sources = [transcripts] if isinstance(transcripts, str | os.PathLike) else transcripts
     # A file given twice would put the same people in the fitted half and the held-out one.
     places = {_place(one): one for one in sources}
-    people = read_people(places.values())
+    people, readings = read_people(places.values(), settings.format, settings.columns)
     suite = FitSuite(people, settings) if settings.samples else None
+    if suite:
+        suite.readings = readings
     fitted = fit_personas(people, save.stem, settings.personas, settings.quote, settings.seed)
     text = yaml_text([{"format_version": FORMAT_VERSION} | one._definition() for one in fitted])
     # The same text may be written again, so that the same command can resume.

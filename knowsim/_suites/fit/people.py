@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from knowsim._models import Message
-from knowsim._records.transcripts import read_transcripts
+from knowsim._records.transcripts.reading import read_log
 from knowsim._util.errors import InputError
+from knowsim._util.files.reading import Columns, Reading
 
 FEWEST_PEOPLE = 4
 _log = logging.getLogger("knowsim")
@@ -27,10 +28,13 @@ class Person:
     follow_ups: list[FollowUp]
 
 
-def read_people(paths: Iterable[Any]) -> list[Person]:
-    people = []
+def read_people(
+    paths: Iterable[Any], format: str | None = None, columns: Columns = None
+) -> tuple[list[Person], list[Reading]]:
+    people, readings = [], []
     for path in (paths := list(paths)):
-        transcripts = read_transcripts(path)
+        transcripts, reading = read_log(path, format, columns)
+        readings.append(reading.announced())
         if any(one.source in ("mathdial", "mrbench") for one in transcripts):
             _log.warning("%s: this set's students are mostly a language model, not people.", path)
         people += [Person(one.id, one.messages, list(_follow_ups(one.messages))) for one in transcripts]
@@ -39,7 +43,7 @@ def read_people(paths: Iterable[Any]) -> list[Person]:
             f"{', '.join(map(str, paths))}: fitting needs at least {FEWEST_PEOPLE} conversations in which "
             f"the user answers a reply, and found {usable}."
         )
-    return people
+    return people, readings
 
 
 def _follow_ups(messages: list[Message]) -> Iterator[FollowUp]:

@@ -13,7 +13,10 @@ from knowsim._util.sync import run_sync
 
 
 def suite_for(plan: IqaSettings) -> Suite:
-    return (RatingSuite if plan.rate_transcripts else IqaSuite)(plan, read_source(plan.questions))
+    source = read_source(plan.questions, plan.format, plan.columns)
+    suite = (RatingSuite if plan.rate_transcripts else IqaSuite)(plan, source)
+    suite.readings = source.readings
+    return suite
 
 
 async def arun_iqa(

@@ -96,7 +96,7 @@ def _read_file(path: Path, reading: Reading) -> tuple[list[Question], list[Trans
         reading.format = "mmlu"
         return questions_of(_mmlu_rows(sheet, path, reading), reading), []
     asks = reading.names("question", QUESTION)
-    headings = [asks, (*ANSWER, *CHOICE_KEYS), *reading.named.values()]
+    headings = [*asks, *ANSWER, *CHOICE_KEYS, *reading.named.values()]
     if sheet and not reading.named and not any(names & set(map(name_key, asks)) for names in top):
         found = ", ".join(repr(cell[:40]) for cell in sheet.rows[0].cells[:20])
         raise InputError(

@@ -43,6 +43,7 @@ ANSWER = (
 _CATEGORY = ("category", "subject", "question_category", "type")
 _FINAL_LINE = re.compile(r"(?:^|\s)#### *([^\n]{1,40})\Z")
 MAX_CHARACTERS = 20_000
+_MOST_KEY_WORDS = 12
 _log = logging.getLogger("knowsim")
 
 
@@ -67,6 +68,14 @@ def questions_of(rows: list[Row], reading: Reading) -> list[Question]:
         _log.warning(
             "%s: every key is a letter, but no options were found. Name their columns A, B, C.", reading.file
         )
+    wordy = sum(len(one.key[0][0][0].split()) > _MOST_KEY_WORDS for one in questions)
+    if 2 * wordy > len(questions) and "answer" not in reading.named:
+        doubt = (
+            f"{reading.file}: {header.find(choices.key)!r} holds prose, which no answer will match exactly."
+        )
+        if not header.find(("answer", "answers", "correct_answer")):
+            raise InputError(f"{doubt} Name a column of short answers with --columns answer=COLUMN.")
+        _log.warning("%s", doubt)
     return questions
 
 
@@ -141,7 +150,7 @@ def _final_answer(row: Row, key: tuple[str, ...], format: str) -> list[str]:
     if format == "math" and (boxed := last_boxed(worked)):
         return [boxed]
     is_worked = format in ("gsm8k", "math") or name_key(row.find(key) or "") == "solution"
-    if is_worked and len(worked.split()) > 8:
+    if is_worked and len(worked.split()) > _MOST_KEY_WORDS:
         raise InputError(
             f"{row.where}: the worked solution has no final answer, after #### or in \\boxed{{}}."
         )

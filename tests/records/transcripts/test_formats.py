@@ -86,7 +86,7 @@ LOGS = [
     ("pairs", {"chat_history": [U, A], "question": "How?", "response": "<think>Hm.</think>Thus."}),
     (
         "pairs",
-        "chat_id,created_at,prompt,response\nc,13/01/2025 9:05,How?,Thus.\nc,12/01/2025 10:00,Why?,Because.\n",
+        "chat_id,time,prompt,response\nc,13/01/2025 9:05,How?,Thus.\nc,12/01/2025 10:00,Why?,Because.\n",
     ),
     (
         "gemini",
@@ -200,6 +200,7 @@ def test_an_inspect_archive_keeps_its_target_scores_and_model(tmp_path):
             "could each be the prompt",
             "prompt=question",
         ),
+        ('{"question": "Why?", "answer": ["Because."]}', "answer key", "response=answer"),
         ("asked,said\nWhy?,Because.\n", "found no conversation", "Prompt=asked, response=Said"),
     ],
 )

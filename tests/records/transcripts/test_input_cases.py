@@ -1,12 +1,14 @@
 """Each folder in cases/inputs has a file that is easily misread, and its right result."""
 
+import csv
 import json
 from pathlib import Path
 
 import pytest
+from fake_server import FakeServer
 
-from knowsim._records.transcripts import read_transcripts
 from knowsim._learner.topics.questions import read_questions
+from knowsim._records.transcripts import read_transcripts
 from knowsim._records.transcripts.messages import is_spoken
 from knowsim._suites.iqa.matching import answers_in, grade
 from knowsim._suites.iqa.reading import read_source
@@ -60,3 +62,18 @@ def test_agreement(path, expected, command):
     assert {name: done.json()[name] for name in expected["result"]} == expected["result"]
     assert done.json()["inputs"][0]["columns"] == {"judge": "judge", "human": "stars"}
     assert "as table (judge=judge, human=stars): 4 used" in done.err
+
+
+def test_judge_says_how_it_read_and_exports_the_other_columns(command):
+    Path("log.csv").write_text("asked,said,Prompt version\nWhy?,So.,v2\nHow?,,v3\n", "utf-8")
+    with FakeServer(lambda request: "No verdict.") as server:
+        named = ("--columns", "prompt=asked,response=said", "--format", "pairs")
+        done = command("judge", "log.csv", *named, "--judge", server.spec(), "--out", "run", "--json")
+    columns = {"prompt": "asked", "response": "said"}
+    assert done.json()["inputs"] == [
+        {"file": "log.csv", "format": "pairs", "columns": columns, "read": 1, "skipped": 1}
+    ]
+    assert any(one.startswith("1 record was skipped") for one in done.json()["warnings"])
+    assert "Read log.csv as pairs (prompt=asked, response=said): 1 used, 1 skipped." in done.err
+    (row,) = csv.DictReader(command("export", "run", "--format", "csv").out.splitlines())
+    assert row["prompt_version"] == "v2"

@@ -18,7 +18,7 @@ from statistics import fmean
 from knowsim import judges
 from knowsim._cli.output import print_table
 from knowsim._grading.judging.scoring import ImportSuite
-from knowsim._grading.judging.sources import import_episodes, sample
+from knowsim._grading.judging.sources import import_logs, sample
 from knowsim._judges.rubrics import Rubric, load_rubric
 from knowsim._models import ModelError
 from knowsim._records import Episode
@@ -100,7 +100,7 @@ def measure(name: str, labelled: LabelledSet, arguments: argparse.Namespace) -> 
     rubric = Rubric(name=criterion.id, criteria=(criterion,))
     usable = [
         (one.id, one)
-        for one in import_episodes([arguments.data / labelled.file])
+        for one in import_logs([arguments.data / labelled.file])[0]
         if one.messages and not (labelled.tuned and kept_for_tuning(one))
     ]
     episodes = sample(usable, arguments.limit or labelled.size, arguments.seed)

@@ -157,7 +157,14 @@ class ForkSettings(WithAssistants):
         return found
 
 
-class IqaSettings(WithJudges, WithAssistants):
+class _WithFiles(Settings):
+    format: str | None = setting(None, "The files' format. Default: told from their fields.", "NAME")
+    columns: str | dict[str, str] | None = setting(
+        None, "Which column holds what, such as question=Q or response=output.", "ROLE=NAME,..."
+    )
+
+
+class IqaSettings(_WithFiles, WithJudges, WithAssistants):
     questions: Annotated[list[str], BeforeValidator(_paths)] = setting(
         [],
         "MMLU, HotpotQA, AmbigQA, NQ-open, HALIE or your own; files or folders. Default: built-in.",
@@ -210,7 +217,7 @@ class SuiteSettings(WithJudges, WithAssistants):
     limit: int | None = setting(None, "A seeded sample of this many cases.", "N", least=1)
 
 
-class FitSettings(Settings):
+class FitSettings(_WithFiles):
     unflagged = ("cluster",)
 
     save: Path = setting(Path("fitted.yaml"), "The persona file to write. Default: fitted.yaml.", "FILE")
@@ -225,7 +232,7 @@ class FitSettings(Settings):
     )
 
 
-class JudgeSettings(WithJudges):
+class JudgeSettings(_WithFiles, WithJudges):
     rubric: Any = setting(None, _RUBRIC, "FILE_OR_NAME", file=True)
     kind: str = setting("score", "score (the default), fragments, evidence or pairwise.", "KIND")
     aggregate: str = setting("mean", _AGGREGATE, "HOW")
@@ -243,7 +250,7 @@ class ViewSettings(WithJudges):
     unflagged = ("out", "seed", "cache", "cluster", "dry_run")
 
 
-class AuditSettings(WithJudges):
+class AuditSettings(_WithFiles, WithJudges):
     unflagged = ("cluster",)
 
     rubric: Any = setting(None, _RUBRIC, "FILE_OR_NAME", file=True)

@@ -130,6 +130,8 @@ class ForkKeywords(_Tested, total=False):
 
 class IqaKeywords(_Tested, _Judged, _Running, total=False):
     repeats: int | None
+    format: str | None
+    columns: str | Sequence[str] | Mapping[str, str] | None
     limit: int | None
     history: bool | None
     user: Any
@@ -170,6 +172,8 @@ class SuiteKeywords(_Tested, _Judged, _Running, total=False):
 
 
 class FitKeywords(_Running, total=False):
+    format: str | None
+    columns: str | Sequence[str] | Mapping[str, str] | None
     personas: int | None
     quote: int | None
     export_turns: File | None
@@ -180,6 +184,8 @@ class FitKeywords(_Running, total=False):
 class JudgeKeywords(_Running, total=False):
     debate: str | None
     rounds: int | None
+    format: str | None
+    columns: str | Sequence[str] | Mapping[str, str] | None
     rubric: Any
     kind: str | None
     aggregate: str | None
@@ -189,6 +195,8 @@ class JudgeKeywords(_Running, total=False):
 class AuditKeywords(_Running, total=False):
     debate: str | None
     rounds: int | None
+    format: str | None
+    columns: str | Sequence[str] | Mapping[str, str] | None
     rubric: Any
     tests: str | Sequence[str] | None
     test: str | Sequence[str] | None

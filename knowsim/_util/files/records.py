@@ -84,6 +84,8 @@ def _json_values(text: str, path: FilePath) -> list[tuple[int, Any]]:
             raise
     values = []
     for number, line in lines:
+        if line.startswith(("#", "//")):
+            continue  # A comment is no record, and takes no record's number.
         try:
             values += parse_json_values(line, path, number)
         except InputError as error:

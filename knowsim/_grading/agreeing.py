@@ -5,15 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from knowsim._grading.comparing import Pair, compare_labels
-from knowsim._grading.labels import EPISODE, Recoding, label_in
+from knowsim._grading.labels import EPISODE, Recoding, label_in, rows_with
 from knowsim._judges.rubrics import Criterion
 from knowsim._judges.rubrics.storage import RubricSource
 from knowsim._records.store import FILE_NAME
 from knowsim._runner import Run
-from knowsim._util.errors import InputError, unknown_name
+from knowsim._util.errors import InputError
 from knowsim._util.files import Row, read_table, validate
 from knowsim._util.files.reading import Columns, Reading, header_of, input_findings, reading_of
-from knowsim._util.files.rows import ANNOTATOR, Name, Spellings, name_key
+from knowsim._util.files.rows import ANNOTATOR, Spellings, name_key
 from knowsim._util.files.text import FilePath
 
 _ROLES = ("judge", "human", "cluster", "id")
@@ -90,25 +90,6 @@ def _agreement(
     except InputError as error:
         raise error if str(error).startswith(path) else InputError(f"{path}: {error}") from None
     return report | {"judge": judge_column, "human": human_column}
-
-
-def rows_with(path: FilePath, columns: Sequence[Name], reading: Reading) -> list[Row]:
-    """In JSON Lines, a field that only some records have is blank in the others."""
-    damaged: list[InputError] = []
-    try:
-        rows = read_table(path, columns, damaged=damaged)
-        if lacking := [error for error in damaged if ": no field named " in str(error)]:
-            raise lacking[0]
-    except InputError as error:
-        if ": no field named " not in str(error):
-            raise
-        rows = read_table(path, optional=columns, damaged=(damaged := []))
-    reading.read, reading.skipped = len(rows), damaged
-    for column in columns:
-        if all(row.find(column) is None for row in rows):
-            name = column if isinstance(column, str) else column[0]
-            raise InputError(f"{path}: {unknown_name('field', name, {key for row in rows for key in row})}")
-    return rows
 
 
 def _pairs(rows: list[Row], judge: str, human: str, cluster: str | None) -> Iterator[Pair]:

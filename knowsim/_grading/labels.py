@@ -1,14 +1,16 @@
 """People's labels as they are written: numbers, words, and files of them."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from knowsim._judges.rubrics import Criterion
 from knowsim._records.transcripts.transcript import labels_of
-from knowsim._util.errors import InputError
-from knowsim._util.files import Row, parse_number
-from knowsim._util.files.rows import unpacked
+from knowsim._util.errors import InputError, unknown_name
+from knowsim._util.files import Row, parse_number, read_table
+from knowsim._util.files.reading import Reading
+from knowsim._util.files.rows import Name, unpacked
+from knowsim._util.files.text import FilePath
 
 Label = float | str
 EPISODE = ("episode", "episode_id", "id", "conversation_id", "session_id")
@@ -117,3 +119,22 @@ def find_episode(name: str, known: Collection[str]) -> str | None:
     # Our own sheets put an apostrophe before an id that looks like a formula.
     alike = [one for one in known if one.casefold() == name.removeprefix("'").casefold()]
     return alike[0] if len(alike) == 1 else None
+
+
+def rows_with(path: FilePath, columns: Sequence[Name], reading: Reading) -> list[Row]:
+    """In JSON Lines, a field that only some records have is blank in the others."""
+    damaged: list[InputError] = []
+    try:
+        rows = read_table(path, columns, damaged=damaged)
+        if lacking := [error for error in damaged if ": no field named " in str(error)]:
+            raise lacking[0]
+    except InputError as error:
+        if ": no field named " not in str(error):
+            raise
+        rows = read_table(path, optional=columns, damaged=(damaged := []))
+    reading.read, reading.skipped = len(rows), damaged
+    for column in columns:
+        if all(row.find(column) is None for row in rows):
+            name = column if isinstance(column, str) else column[0]
+            raise InputError(f"{path}: {unknown_name('field', name, {key for row in rows for key in row})}")
+    return rows

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from knowsim._grading.agreeing import rows_with
 from knowsim._grading.checking import Graded, with_grades
 from knowsim._grading.comparing import Pair, compare_labels
 from knowsim._grading.grades import GRADE, is_held_out
-from knowsim._grading.labels import EPISODE, Placed, Recoding, as_label, label_in, match_episodes
+from knowsim._grading.labels import EPISODE, Placed, Recoding, as_label, label_in, match_episodes, rows_with
 from knowsim._grading.scores import Scored, Verdicts, chosen_rubric, passed, score_of
 from knowsim._grading.versions import stamp
 from knowsim._judges.rubrics import Criterion, Rubric

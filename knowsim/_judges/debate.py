@@ -2,7 +2,7 @@
 
 import operator
 from itertools import product
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any, Protocol
 
 from langgraph.graph import END, START
 from langgraph.types import Send
@@ -10,17 +10,28 @@ from langgraph.types import Send
 from knowsim._judges.graphs import JudgeState, branch, check_stop, concluded, episode_in, new_builder, node
 from knowsim._judges.judge import Judge, failure, verdict_or_failure
 from knowsim._judges.material import applicable, by_needs, material_of
-from knowsim._judges.member import Rating, Remark
+from knowsim._judges.member import Member, Rating, Remark
 from knowsim._judges.prompted_scores import remarks_text
-from knowsim._judges.rubrics import Criterion
+from knowsim._judges.rubrics import Criterion, Rubric
 from knowsim._judges.single import rate, way_of
 from knowsim._judges.votes import Summary, Vote, combine, record, split, spoilt, values
 from knowsim._models import ModelError
-from knowsim._records import Score
+from knowsim._records import Score, Verdict
 from knowsim._util.prompts import render
 
-if TYPE_CHECKING:
-    from knowsim._judges.panel import Panel
+
+class Panel(Protocol):
+    """What the graph reads of the panel that builds it."""
+
+    members: dict[str, Member | Judge]
+    speakers: dict[str, Member]
+    summariser: Member | None
+    rubric: Rubric
+    strategy: str | None
+    rounds: int
+    aggregate: str
+
+    def verdict(self, scores: dict[str, Score], *, errors: Any, details: Any) -> Verdict: ...
 
 
 class DebateState(JudgeState, total=False):
@@ -33,7 +44,7 @@ class DebateState(JudgeState, total=False):
 
 
 class Debate:
-    def __init__(self, panel: "Panel") -> None:
+    def __init__(self, panel: Panel) -> None:
         self.panel = panel
 
     def builder(self) -> Any:

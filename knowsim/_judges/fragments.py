@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from knowsim._judges import embedded_scores
 from knowsim._judges.excerpt import clip, spread
-from knowsim._judges.judge import MISQUOTED, ExpectedCalls, Judge, failure, unscored
+from knowsim._judges.judge import MISQUOTED, Expected, ExpectedCalls, Judge, failure, unscored
 from knowsim._judges.material import Material, applicable, by_needs, material_of, occurs, paragraphs, replies
 from knowsim._judges.member import Member, criteria_text
 from knowsim._judges.prompted_scores import material_text, same_form
@@ -101,7 +101,9 @@ class FragmentJudge(Judge):
         criteria, model = self.rubric.criteria, self.member.model
         calls = len(by_needs(criteria))
         return [
-            ("judge", model, calls, calls * (input_tokens + 700), len(criteria) * (input_tokens // 2 + 200))
+            Expected(
+                "judge", model, calls, calls * (input_tokens + 700), len(criteria) * (input_tokens // 2 + 200)
+            )
         ]
 
 
@@ -130,7 +132,7 @@ class _SmallFragmentJudge(FragmentJudge):
 
     def expected_calls(self, input_tokens: int) -> ExpectedCalls:
         calls = 3 * MAX_SENTENCES * len(self.rubric.criteria)
-        return [("judge", self.member.model, calls, calls * 150, 0)]
+        return [Expected("judge", self.member.model, calls, calls * 150, 0)]
 
 
 def fragment_judge(member: Member, rubric: RubricSource) -> Judge:

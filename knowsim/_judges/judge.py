@@ -15,7 +15,18 @@ from knowsim._util.errors import RunStopped
 from knowsim._util.prompts import prompt_hash
 from knowsim._util.sync import run_sync
 
-ExpectedCalls = list[tuple[str, Model, int, int, int]]
+
+class Expected(NamedTuple):
+    """For a dry run: the most calls of one role to one model, and their tokens in all."""
+
+    role: str
+    model: Model
+    calls: int
+    input_tokens: int
+    output_tokens: int
+
+
+ExpectedCalls = list[Expected]
 MISQUOTED = "The judge's quote does not occur in the turn that it cited."
 
 

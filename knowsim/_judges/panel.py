@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
-from knowsim._judges.judge import ExpectedCalls, GraphJudge, Judge
+from knowsim._judges.judge import Expected, ExpectedCalls, GraphJudge, Judge
 from knowsim._judges.material import by_needs
 from knowsim._judges.member import Member
 from knowsim._judges.rubrics import Rubric
@@ -122,5 +122,5 @@ class Panel(GraphJudge):
                 expected += one.expected_calls(input_tokens)
         if self.summariser and way_of(self.summariser).synthesises:
             calls = (self.rounds - 1) * len(by_needs(self.rubric.criteria))
-            expected.append(("summariser", self.summariser.model, calls, calls * 800, calls * 150))
+            expected.append(Expected("summariser", self.summariser.model, calls, calls * 800, calls * 150))
         return expected

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple
 
 from knowsim._judges import embedded_scores, prompted_scores
-from knowsim._judges.judge import ExpectedCalls, Judge, unscored
+from knowsim._judges.judge import Expected, ExpectedCalls, Judge, unscored
 from knowsim._judges.material import Material, applicable, by_needs, material_of, replies
 from knowsim._judges.member import Choices, Member, Rating, Remark
 from knowsim._judges.rubrics import Criterion, Rubric
@@ -56,7 +56,7 @@ def prompts_of(*members: Member) -> tuple[str, ...]:
 
 def rating_calls(member: Member, rubric: Rubric, input_tokens: int, times: int = 1) -> ExpectedCalls:
     calls, read, written = way_of(member).cost(rubric, input_tokens)
-    return [("judge", member.model, times * calls, times * read, times * written)]
+    return [Expected("judge", member.model, times * calls, times * read, times * written)]
 
 
 class SingleJudge(Judge):

@@ -81,7 +81,7 @@ class Suite(ABC):
         """If it raises, the episode fails and keeps the messages and details put in `progress`."""
 
     def expected_calls(self, job: Job) -> ExpectedCalls:
-        """For a dry run: role, model, and the most calls, input tokens and output tokens expected."""
+        """For a dry run."""
         return []
 
     def episodes_at_once(self, settings: Settings) -> int:

@@ -102,6 +102,17 @@ def test_settings_reach_the_setup_and_the_record(command):
     assert (done.status, recorded["judge"]["rounds"], recorded["language"]) == (0, 3, "en")
 
 
+def test_a_rule_comes_from_a_name_or_a_file_and_flags_go_on_top(command):
+    Path("rule.yaml").write_text("name: published\nkeep_carry: true", encoding="utf-8")
+    given = {"bkt": ["bkt"], "file": ["rule.yaml"], "flag": ["rule.yaml", "--rule", "keep_carry=false"]}
+    for out, rule in given.items():
+        assert (
+            command("run", *SMALL, "--assistant", "control:ideal", "--out", out, "--rule", *rule).status == 0
+        )
+    bkt, file, flag = (knowsim.open_run(out).protocol["settings"]["rule"] for out in given)
+    assert (bkt["name"], file["keep_carry"], flag["keep_carry"]) == ("bkt", True, False)
+
+
 def test_search_fork_and_play_estimate_with_no_call_and_no_write(command, replies):
     command(*ECHO, "--turns", 3, "--no-early-stop")
     tested = ("--assistant", "bot.py:echo", "--analyst", "control:exact", *SMALL)

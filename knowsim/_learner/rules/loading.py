@@ -14,7 +14,7 @@ from knowsim._learner.knowledge import LearningRule
 from knowsim._learner.knowledge.alternatives import Forgetting, KnowledgeTracing
 from knowsim._learner.rules.custom import CustomRule, Rule
 from knowsim._util.errors import InputError, unknown_name
-from knowsim._util.files import validate
+from knowsim._util.files import check_version, read_document, validate
 from knowsim._util.hashing import digest
 from knowsim._util.plugins import load_object
 
@@ -37,6 +37,9 @@ def load_rule(given: Any) -> LearningRule:
         return _made(given, {}, None)
     settings = dict(given or {})
     name = str(settings.pop("name", "published"))
+    if name.lower().endswith((".yaml", ".yml", ".json")):
+        return load_rule(_in_file(name) | settings)
+    name += ":rule" * name.endswith(".py")
     if ":" in name:
         source, _, attribute = name.rpartition(":")
         reference = f"{Path(source).expanduser().resolve()}:{attribute}" if source.endswith(".py") else name
@@ -47,6 +50,17 @@ def load_rule(given: Any) -> LearningRule:
             "or a constant as NAME=VALUE, as in keep_carry=true."
         )
     return validate(_NAMED[name.lower()], settings, "rule")
+
+
+def _in_file(path: str) -> dict[str, JsonValue]:
+    """What an experiment file would have under `rule`."""
+    data = read_document(path)
+    check_version(data, 1, path)
+    if not isinstance(name := data.get("name", ""), str) or name.lower().endswith((".yaml", ".yml", ".json")):
+        raise InputError(f"{path}: `name` should be a rule's name or file.py:name, not {name!r}.")
+    beside = Path(path).parent / name
+    placed = {"name": str(beside)} if Path(str(beside).partition(".py")[0] + ".py").is_file() else {}
+    return {key: value for key, value in data.items() if key != "format_version"} | placed
 
 
 def _made(found: Any, settings: Mapping[str, object], reference: str | None) -> LearningRule:

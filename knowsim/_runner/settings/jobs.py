@@ -55,7 +55,7 @@ class RunSettings(WithJudges, WithAssistants):
     aggregate: str | None = setting(None, _AGGREGATE, "HOW")
     rule: Any = setting(
         None,
-        "The learning rule: published, bkt, forgetting or FILE.py:NAME; and its settings, as NAME=VALUE.",
+        "The learning rule: published, bkt, forgetting, FILE.py:NAME or a YAML file; and NAME=VALUE.",
         "RULE",
         file=True,
         several=True,

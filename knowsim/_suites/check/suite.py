@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any
 
 from knowsim._graph.setup import SCRIPTED_USER, Setup
-from knowsim._judges.judge import ExpectedCalls
+from knowsim._judges.judge import Expected, ExpectedCalls
 from knowsim._learner.checks import Check, at_most, check_rows, free_checks
 from knowsim._learner.controls import CONTROLS
 from knowsim._records import Episode, Store
@@ -104,8 +104,8 @@ class CheckSuite(TutoringSuite):
         if job.assistant not in (_TRIALS, _RELABELLING):
             return super().expected_calls(job)
         if job.factors.get("learner", SIMULATOR) != SIMULATOR:
-            return [("user", self.setup.model("user"), 2, *_SHORT_CALL)]
-        return [("analyst", self.setup._analyst, 1, *_SHORT_CALL)] if self.setup._analyst else []
+            return [Expected("user", self.setup.model("user"), 2, *_SHORT_CALL)]
+        return [Expected("analyst", self.setup._analyst, 1, *_SHORT_CALL)] if self.setup._analyst else []
 
     def findings(self, store: Store) -> CheckFindings:
         wanted = {job.id for job in self.jobs()}

@@ -10,7 +10,8 @@ from knowsim._suites.curate.cases import BUILTIN
 from knowsim._util.errors import InputError
 from knowsim._util.files import GridRow, normal_name, read_grid, read_text
 from knowsim._util.files.documents import without_fence
-from knowsim._util.files.sheets import cell_at, text_sheet, workbook_sheets
+from knowsim._util.files.rows import cell_at
+from knowsim._util.files.sheets import text_sheet, workbook_sheets
 from knowsim._util.files.text import read_bytes
 from knowsim._util.hashing import derive_seed
 

@@ -2,7 +2,7 @@
 
 from knowsim._judges import Judge
 from knowsim._judges.excerpt import clip
-from knowsim._judges.judge import ExpectedCalls, failure, unscored
+from knowsim._judges.judge import Expected, ExpectedCalls, failure, unscored
 from knowsim._judges.material import messages_of, paragraphs
 from knowsim._judges.member import Member
 from knowsim._models import Model, ModelError
@@ -59,4 +59,4 @@ class SmallEvaluator(Judge):
         return [self.member.model]
 
     def expected_calls(self, input_tokens: int) -> ExpectedCalls:
-        return [("judge", self.member.model, 1, input_tokens, 0)]
+        return [Expected("judge", self.member.model, 1, input_tokens, 0)]

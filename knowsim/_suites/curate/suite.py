@@ -8,7 +8,7 @@ from typing import Any
 from knowsim._grading.judging.findings import about
 from knowsim._graph.playing import outcome_of, play_graph
 from knowsim._graph.setup import Setup
-from knowsim._judges.judge import ExpectedCalls
+from knowsim._judges.judge import Expected, ExpectedCalls
 from knowsim._models import Model
 from knowsim._models.assistants import Assistant
 from knowsim._models.roles import load_role
@@ -101,7 +101,9 @@ class CurateSuite(Suite):
             len(exchanges),
             len(script.constraint + script.request) // _CHARACTERS_PER_TOKEN + reply,
         )
-        talking = ("assistant", model, turns, sum(accumulate(exchanges)) - turns * reply, turns * reply)
+        talking = Expected(
+            "assistant", model, turns, sum(accumulate(exchanges)) - turns * reply, turns * reply
+        )
         return [talking, *self.judge.expected_calls(reduced)]
 
     def findings(self, store: Store) -> results.CurateFindings:

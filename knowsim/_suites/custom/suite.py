@@ -12,7 +12,7 @@ from knowsim._graph.base import Node
 from knowsim._graph.playing import load_graph, outcome_of, play_graph
 from knowsim._graph.setup import bound_setup
 from knowsim._graph.state import INTERNAL
-from knowsim._judges.judge import ExpectedCalls
+from knowsim._judges.judge import Expected, ExpectedCalls
 from knowsim._models import Model
 from knowsim._models.roles import describe_model
 from knowsim._records import Store
@@ -149,7 +149,11 @@ class CustomSuite(Suite):
         turns = setup._turns if self._has(nodes.learn) else setup.turns or 1
         read = len(str(self._inputs[job.payload.id])) // 4 + _REPLY * (turns - 1) // 2
         roles = {"assistant": self._tested().get(job.assistant), **self._roles}
-        rows = [(role, model, turns, turns * read, turns * _REPLY) for role, model in roles.items() if model]
+        rows = [
+            Expected(role, model, turns, turns * read, turns * _REPLY)
+            for role, model in roles.items()
+            if model
+        ]
         return [*rows, *(self._judge.expected_calls(read + turns * _REPLY) if self._judge else ())]
 
     def findings(self, store: Store) -> JudgeFindings:

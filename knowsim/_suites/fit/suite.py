@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator, Mapping, Sequence
 
 from knowsim._graph.setup import Setup
-from knowsim._judges.judge import ExpectedCalls
+from knowsim._judges.judge import Expected, ExpectedCalls
 from knowsim._learner.personas import LearnerView, Persona, builtin_personas
 from knowsim._learner.personas.moves import everyday_move
 from knowsim._models import Message, Model
@@ -89,7 +89,7 @@ class FitSuite(Suite):
         }
 
     def expected_calls(self, job: Job) -> ExpectedCalls:
-        return [("user", self._setup.model("user"), 1, 400 + len(job.payload[1].reply) // 4, 50)]
+        return [Expected("user", self._setup.model("user"), 1, 400 + len(job.payload[1].reply) // 4, 50)]
 
     def findings(self, store: Store) -> FitFindings:
         (real, real_weights), (seen, seen_weights) = weighted(self._held_out), weighted(self._seen)

@@ -16,8 +16,8 @@ from knowsim._util.files import GridRow, Row, read_table
 from knowsim._util.files.documents import without_fence
 from knowsim._util.files.keys import CHOICE_KEYS
 from knowsim._util.files.reading import Columns, Reading, reading_of
-from knowsim._util.files.rows import name_key, objects_in
-from knowsim._util.files.sheets import Sheet, cell_at, check_width, text_sheet, usual_width, workbook_sheets
+from knowsim._util.files.rows import cell_at, name_key, objects_in
+from knowsim._util.files.sheets import Sheet, check_width, text_sheet, usual_width, workbook_sheets
 from knowsim._util.files.text import ZIP_START, decode, read_bytes
 
 _DOCUMENTS = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")

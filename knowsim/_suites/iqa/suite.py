@@ -8,7 +8,7 @@ from typing import Any
 from knowsim._grading.judging.sources import sample
 from knowsim._graph.playing import outcome_of, play_graph
 from knowsim._graph.setup import Setup
-from knowsim._judges.judge import ExpectedCalls
+from knowsim._judges.judge import Expected, ExpectedCalls
 from knowsim._models import Model
 from knowsim._models.assistants import Assistant, as_assistant
 from knowsim._models.roles import describe_model
@@ -118,9 +118,11 @@ class IqaSuite(AgentSuite):
         earlier = exchange * turns * (turns - 1) // 2
         steps = turns + 1 + extra + (turns - 1) * self.user.embedded
         rows = [
-            ("user", self.user, steps, steps * briefing + earlier + turns * exchange, steps * _STEP),
-            ("assistant", tested._model, turns, turns * _QUERY + earlier * tested.history, turns * _REPLY),
-            *[("direct", tested._model, 1, briefing, _REPLY)] * extra,
+            Expected("user", self.user, steps, steps * briefing + earlier + turns * exchange, steps * _STEP),
+            Expected(
+                "assistant", tested._model, turns, turns * _QUERY + earlier * tested.history, turns * _REPLY
+            ),
+            *[Expected("direct", tested._model, 1, briefing, _REPLY)] * extra,
         ]
         return rows + self.rating_calls(job, turns * exchange)
 

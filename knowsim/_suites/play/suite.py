@@ -85,7 +85,7 @@ class PlaySuite(TutoringSuite):
         return [one for one in super().models() if one.name not in seated]
 
     def expected_calls(self, job: Job) -> ExpectedCalls:
-        return [one for one in super().expected_calls(job) if one[0] != self.seat]
+        return [one for one in super().expected_calls(job) if one.role != self.seat]
 
     async def play(self, job: Job, progress: Outcome) -> Outcome:
         setup, given = self.start_of(job)

@@ -71,7 +71,7 @@ class SearchSuite(TutoringSuite):
     def plan_for_estimate(self) -> None:
         """Its cases depend on its results, so as many ordinary ones stand in for them."""
         usual, count = list(super().jobs()), self.limit
-        each = sum(expected[2] for expected in self.expected_calls(usual[0]))
+        each = sum(expected.calls for expected in self.expected_calls(usual[0]))
         if each and self.experiment.max_calls is not None:
             count = min(count, math.ceil(self.experiment.max_calls / each))
         self.begun = list(islice(cycle(usual), count))

@@ -1,7 +1,7 @@
 """The calls and tokens of one conversation that runs to the turn cap."""
 
 from knowsim._graph.setup import Setup
-from knowsim._judges.judge import ExpectedCalls
+from knowsim._judges.judge import Expected, ExpectedCalls
 from knowsim._learner.analysts.prompted import analyst_prompt
 from knowsim._learner.knowledge import Topic
 from knowsim._models import Message
@@ -38,5 +38,5 @@ def expected_calls(setup: Setup, topic: Topic) -> ExpectedCalls:
         )
     if stateful and setup.probe is not False:
         rows.append(("probe", assistant, 1, turns * exchange + 40 * units, 8 * units))
-    found = [(role, model, *counts) for role, model, *counts in rows if model is not None]
-    return [*found, *(setup._judge.expected_calls(turns * exchange) if setup._judge else ())]  # type: ignore[list-item]
+    found = [Expected(role, model, *counts) for role, model, *counts in rows if model is not None]
+    return [*found, *(setup._judge.expected_calls(turns * exchange) if setup._judge else ())]

@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from knowsim._util.errors import InputError
-from knowsim._util.files.text import MEGABYTE, FilePath, read_text
+from knowsim._util.files.text import MAX_DEPTH, MEGABYTE, FilePath, read_text, too_deep
 
-MAX_DEPTH = 64
 MAX_YAML_CHARACTERS = 5 * MEGABYTE
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _FENCE = re.compile(r"\s*```\w* *\n")
@@ -93,10 +92,6 @@ def _cause(error: json.JSONDecodeError) -> str:
     if before.endswith(",") and rest[0] in "]}":
         return "remove the comma before the closing bracket"
     return error.msg.removesuffix(" at")
-
-
-def too_deep(where: str) -> InputError:
-    return InputError(f"{where}: nested deeper than the limit of {MAX_DEPTH} levels.")
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

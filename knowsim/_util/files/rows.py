@@ -8,7 +8,7 @@ import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from knowsim._util.errors import InputError
 
@@ -210,3 +210,14 @@ def inside(row: Row, *path: Name) -> Row:
 def column_names(rows: Iterable[Mapping[str, Any]]) -> list[str]:
     """Every field's normalised name, in the order first seen."""
     return list(dict.fromkeys(normal_name(name) for row in rows for name in row))
+
+
+class GridRow(NamedTuple):
+    """A row that is not blank, with the number that a spreadsheet shows beside it."""
+
+    number: int
+    cells: list[str]
+
+
+def cell_at(row: GridRow, index: int) -> str:
+    return row.cells[index] if index < len(row.cells) else ""

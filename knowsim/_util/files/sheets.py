@@ -8,20 +8,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 from knowsim._util.errors import InputError
+from knowsim._util.files.rows import GridRow, cell_at
 from knowsim._util.files.text import MAX_BYTES, ZIP_START, FilePath, decode, read_bytes
 
 _DELIMITERS = ",\t;|"
 _ROWS_SAMPLED = 200
-
-
-class GridRow(NamedTuple):
-    """A row that is not blank, with the number that a spreadsheet shows beside it."""
-
-    number: int
-    cells: list[str]
 
 
 @dataclass(frozen=True)
@@ -45,10 +38,6 @@ def read_grid(path: FilePath) -> list[GridRow]:
     used = [index for row in sheet.rows for index, cell in enumerate(row.cells) if cell.strip()]
     columns = range(min(used), max(used) + 1)
     return [GridRow(row.number, [cell_at(row, index).strip() for index in columns]) for row in sheet.rows]
-
-
-def cell_at(row: GridRow, index: int) -> str:
-    return row.cells[index] if index < len(row.cells) else ""
 
 
 def usual_width(rows: list[GridRow]) -> int:

@@ -11,6 +11,7 @@ from knowsim._util.errors import InputError
 FilePath = str | os.PathLike[str]
 MEGABYTE = 1_000_000
 MAX_BYTES = 200 * MEGABYTE
+MAX_DEPTH = 64
 ZIP_START = b"PK\x03\x04"
 
 # UTF-32's marks come first, since one of them starts with UTF-16's.
@@ -94,3 +95,7 @@ def _decode_legacy(data: bytes, path: FilePath, declared: str | None, error: Uni
         f"{path}, line {line}: not valid {(declared or 'utf-8').upper()}. "
         "The file is cut short or has another encoding: save it as UTF-8."
     ) from None
+
+
+def too_deep(where: str) -> InputError:
+    return InputError(f"{where}: nested deeper than the limit of {MAX_DEPTH} levels.")

@@ -12,8 +12,7 @@ import openpyxl
 from openpyxl.utils import range_boundaries
 
 from knowsim._util.errors import InputError
-from knowsim._util.files.rows import Percentage, as_text
-from knowsim._util.files.sheets import GridRow, cell_at
+from knowsim._util.files.rows import GridRow, Percentage, as_text, cell_at
 from knowsim._util.files.text import MAX_BYTES, MEGABYTE, FilePath
 
 MAX_CELLS = 5_000_000

@@ -8,9 +8,8 @@ from typing import Any
 import yaml
 
 from knowsim._util.errors import InputError
-from knowsim._util.files.documents import MAX_DEPTH, too_deep
 from knowsim._util.files.rows import WrittenFloat
-from knowsim._util.files.text import FilePath
+from knowsim._util.files.text import MAX_DEPTH, FilePath, too_deep
 
 MAX_EXPANDED = 20_000_000
 _COST_OF_A_VALUE = 20

@@ -48,11 +48,11 @@ def in_order(*replies):
 
 
 class FakeServer:
-    """`requests`, `headers` and `queries` list what each chat request carried; `peak` is the most at once."""
+    """`requests`, `headers`, `queries` and `paths` list what each request had; `peak` is the most at once."""
 
-    def __init__(self, handler):
-        self.handler = handler
-        self.requests, self.headers, self.queries = [], [], []
+    def __init__(self, handler, route="/v1/chat/completions"):
+        self.handler, self._route = handler, route
+        self.requests, self.headers, self.queries, self.paths = [], [], [], []
         self.peak = self._active = 0
 
     def spec(self, name="fake"):
@@ -73,7 +73,7 @@ class FakeServer:
 
     async def _start(self):
         app = web.Application(client_max_size=64 * 2**20)
-        app.router.add_post("/v1/chat/completions", self._chat)
+        app.router.add_post(self._route, self._chat)
         app.router.add_get("/v1/models", self._models)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1, handler_cancellation=True)
         await self._runner.setup()
@@ -91,6 +91,7 @@ class FakeServer:
         self.requests.append(body)
         self.headers.append({name.lower(): value for name, value in request.headers.items()})
         self.queries.append(dict(request.query))
+        self.paths.append(request.path)
         self._active += 1
         self.peak = max(self.peak, self._active)
         try:

@@ -12,8 +12,10 @@ from pathlib import Path
 from statistics import fmean
 
 from client import experiment, fingerprints
+from server import LIMIT
 
 HERE = Path(__file__).parent
+_SETTLING_SECONDS = 5
 
 
 @dataclass
@@ -28,9 +30,9 @@ class Bench:
     def sized(self, conversations):
         return max(2, round(conversations * self.size))
 
-    def counts(self):
+    def counts(self, of="counts"):
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with opener.open(f"{self.address}/counts") as response:
+        with opener.open(f"{self.address}/{of}") as response:
             return json.load(response)
 
     def run(self, name, manner, conversations, turns, at_once):
@@ -42,7 +44,7 @@ class Bench:
         if done.returncode:
             raise SystemExit(f"{name} failed:\n{done.stderr}")
         found = json.loads(done.stdout.splitlines()[-1]) | {"folder": folder}
-        if manner != "faulty" and (found["lost"] or found["wrong"]):
+        if manner not in ("faulty", "limited") and (found["lost"] or found["wrong"]):
             raise SystemExit(
                 f"{name} lost or spoiled conversations on a sound server: {found}\n{done.stderr}"
             )
@@ -115,6 +117,27 @@ def faults(bench):
     yield _row(title, shown, "none lost, none wrong", met, counts=counts, faults=bench.counts()["faults"])
 
 
+def _under_limit(bench, name, count, at_once):
+    lost = bench.run(name, "limited", count, 2, at_once)["lost"]
+    arrivals = bench.counts("arrivals")
+    began, seconds = arrivals[0][0], arrivals[-1][0] - arrivals[0][0]
+    # A client that has given up by then is judged on all that it sent.
+    settled = [ok for when, ok in arrivals if when > began + _SETTLING_SECONDS] or [ok for _, ok in arrivals]
+    used = sum(ok for _, ok in arrivals) / (LIMIT * (seconds + 1))  # The bucket starts full.
+    return {"lost": lost, "used": used, "refused": 1 - fmean(settled)}
+
+
+def limited(bench):
+    count = bench.sized(256)
+    for at_once in (64, 256):
+        runs = {name: _under_limit(bench, name, count, at_once) for name in bench.clients}
+        form = "{lost} lost, {used:.0%} used, {refused:.0%} refused"
+        shown, ours = {name: form.format(**run) for name, run in runs.items()}, runs["knowsim"]
+        met = not ours["lost"] and ours["used"] >= 0.9 and ours["refused"] < 0.1
+        title = f"A limit of {LIMIT} requests a second, {count} conversations × 2 turns, {at_once} at once"
+        yield _row(title, shown, "none lost, 10% unused, 10% refused", met, runs=runs)
+
+
 def kill(bench):
     count, at_once, moments = bench.sized(96), max(1, min(16, bench.sized(96) // 6)), random.Random(0)
     config, folder, calls = bench.scratch / "killed.json", bench.scratch / "killed", count * 18
@@ -153,4 +176,4 @@ def _journalled(folder):
 
 
 # `scale` comes before those that import knowsim here, as a child's peak memory starts from its parent's.
-MEASURES = {one.__name__: one for one in (cpu, wall, scale, disk, faults, kill)}
+MEASURES = {one.__name__: one for one in (cpu, wall, scale, disk, faults, limited, kill)}

@@ -1,7 +1,8 @@
 """The loopback server that every client is measured against. It prints its port, and ends with its input.
 
-The path picks the manner: /fast, /brief (replies take 10 to 40 ms), /slow (1 to 3 s) or /faulty (one reply in
-ten is a fault). Outside /slow, the same request always gets the same answer.
+The path picks the manner: /fast, /brief (replies take 10 to 40 ms), /slow (1 to 3 s), /faulty (one reply in
+ten is a fault) or /limited (as /brief, but 20 requests a second). Outside /slow, the same request always gets
+the same answer.
 """
 
 import asyncio
@@ -9,6 +10,7 @@ import json
 import random
 import re
 import sys
+import time
 import zlib
 
 from aiohttp import web
@@ -20,8 +22,22 @@ _FILLER = "Light that falls steeply puts more energy on each square metre of gro
 _RETRY_NOTE = "\n\n" + render("models/again", reason="\0").partition("\0")[0]
 _FAULTS = ("429", "500", "dropped", "empty", "cut", "malformed")
 
+LIMIT = 20
+
 _random = random.Random(0)
 _counts = {"requests": 0, "faults": 0}
+# When each request to /limited came, and whether it was accepted.
+_arrivals = []
+_bucket = {"tokens": LIMIT, "filled": 0.0}
+
+
+def _within_limit():
+    """A token bucket that holds one second's requests."""
+    now = time.monotonic()
+    tokens = min(LIMIT, _bucket["tokens"] + LIMIT * (now - _bucket["filled"]))
+    _bucket.update(tokens=tokens - (tokens >= 1), filled=now)
+    _arrivals.append((now, tokens >= 1))
+    return tokens >= 1
 
 
 def _instance(node, schema, pick):
@@ -85,11 +101,13 @@ async def _chat(request):
     raw, manner = await request.read(), request.match_info["manner"]
     body = json.loads(raw)
     _counts["requests"] += 1
+    if manner == "limited" and not _within_limit():
+        return web.json_response({"error": {"message": "Rate limit reached."}}, status=429)
     text, delay = _answer(body, manner == "slow")
     if manner == "faulty" and _random.random() < 0.1:
         _counts["faults"] += 1
         return _fault(request, body, text, len(raw))
-    if delay := _random.randint(10, 40) if manner == "brief" else delay:
+    if delay := _random.randint(10, 40) if manner in ("brief", "limited") else delay:
         await asyncio.sleep(delay / 1000)
     return _completion(body, text, len(raw))
 
@@ -98,9 +116,16 @@ async def _report(request):
     return web.json_response(_counts)
 
 
+async def _take_arrivals(request):
+    response = web.json_response(_arrivals)
+    _arrivals.clear()
+    return response
+
+
 async def _serve():
     app = web.Application(client_max_size=2**26)
     app.add_routes([web.post("/{manner}/v1/chat/completions", _chat), web.get("/counts", _report)])
+    app.router.add_get("/arrivals", _take_arrivals)
     runner = web.AppRunner(app, access_log=None, handler_cancellation=True)
     await runner.setup()
     await web.TCPSite(runner, "127.0.0.1", 0, backlog=2048).start()

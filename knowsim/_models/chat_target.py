@@ -1,5 +1,6 @@
 """A LangChain chat model, called through its own client, callbacks and cache."""
 
+import re
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
@@ -10,8 +11,10 @@ from urllib.parse import urlencode, urlsplit
 from pydantic import SecretStr
 
 from knowsim._models.dialect import JSON_MODE, NEW_LIMIT, OLD_LIMIT, RESPONSES_API, Shaped
+from knowsim._models.endpoint import openai_url
 from knowsim._models.faults import mapping
 from knowsim._models.limits import Limiter, limiter_for
+from knowsim._models.providers import PROVIDERS
 from knowsim._models.responses_api import text_format
 from knowsim._models.targets import Target, in_thread
 from knowsim._models.truncation import size_of
@@ -20,6 +23,7 @@ from knowsim._util.hashing import digest
 
 _ABSTRACT = ("BaseChatModel", "SimpleChatModel")
 _LIMIT_FIELDS = ("max_tokens", "max_output_tokens", "num_predict", "max_new_tokens")
+_PLACE = re.compile(r"(api_base|api_url|endpoint|endpoint_url|region_name)$")
 _TRIAL_SCHEMA = {
     "title": "Trial",
     "type": "object",
@@ -32,12 +36,13 @@ _SMALLEST_OLLAMA_CONTEXT = 8192
 class ChatTarget(Target):
     remote = True
 
-    def __init__(self, name: str | None, target: Any, timeout: float, limiter: Limiter | None = None) -> None:
+    def __init__(self, name: str | None, target: Any, timeout: float) -> None:
         served = getattr(target, "model_name", None) or getattr(target, "model", None)
         url, query = _address(target)
         own_name = type(target).__name__ + (f":{served}" if isinstance(served, str) else "")
-        limiter = limiter or (limiter_for(url) if url else None)
-        super().__init__(name or own_name + (f"@{url}" if url else ""), target, timeout, limiter)
+        super().__init__(
+            name or own_name + (f"@{url}" if url else ""), target, timeout, _limiter(target, url)
+        )
         self.query_hash = query and digest(query, 12)
         lineage = [base for base in type(target).__mro__ if base.__name__ not in _ABSTRACT]
         self._kinds = {base.__name__ for base in lineage}
@@ -142,6 +147,10 @@ class ChatTarget(Target):
             chat = self.target.model_copy(update={"temperature": 0.5})
             if "ChatBedrockConverse" in self._kinds:
                 return "temperature" not in chat._converse_params()["inferenceConfig"]
+            if "ChatGoogleGenerativeAI" in self._kinds:
+                return (
+                    chat._prepare_request(chat._convert_input("Hello").messages)["config"].temperature is None
+                )
             payload = chat._get_request_payload("Hello")
             return "temperature" not in {**payload, **mapping(payload.get("extra_body"))}
         return False
@@ -158,6 +167,17 @@ def _with_cache_marks(messages: list[Message]) -> list[Any]:
         {**one, "content": [{**mark, "text": one["content"]}]} if place in marked and one["content"] else one
         for place, one in enumerate(messages)
     ]
+
+
+def _limiter(target: Any, url: str) -> Limiter | None:
+    """Shared by every model at one address, whether it came as a spec or as an object."""
+    kind = type(target).__name__
+    if url or kind == "ChatOpenAI":
+        return limiter_for(url or openai_url())
+    if not any(provider.chat_class == kind for provider in PROVIDERS.values()):
+        return None
+    places = [value for name, value in vars(target).items() if _PLACE.search(name) and isinstance(value, str)]
+    return limiter_for(" ".join([kind, *places]))
 
 
 def _address(target: Any) -> tuple[str, str]:

@@ -16,7 +16,6 @@ from knowsim._models.chat_target import ChatTarget
 from knowsim._models.embedded import Embedded
 from knowsim._models.endpoint import Endpoint, openai_url
 from knowsim._models.faults import redact
-from knowsim._models.limits import limiter_for
 from knowsim._models.model import Model
 from knowsim._models.providers import PROVIDERS, provider_chat, read_key
 from knowsim._models.targets import FunctionTarget, GraphTarget, RunnableTarget, ScriptTarget
@@ -106,7 +105,7 @@ def _from_spec(spec: str, key_env: str | None, timeout: float, params: Mapping[s
         key = read_key(key_env or "OPENAI_API_KEY", spec)
         return Endpoint(rest, openai_url(), key=key, timeout=timeout, params=params, openai=True)
     if prefix in PROVIDERS and rest:
-        backend = ChatTarget(spec, provider_chat(prefix, rest, key_env, params), timeout, limiter_for(prefix))
+        backend = ChatTarget(spec, provider_chat(prefix, rest, key_env, params), timeout)
         backend.listing = (rest, PROVIDERS[prefix].listed_as) if PROVIDERS[prefix].listed_as else None
         backend.secrets += (read_key(key_env, spec),) if key_env else ()
         return backend

@@ -68,11 +68,12 @@ class PromptCounts:
             sparse = count < sum(len(re.findall(r"\w{1,12}|\S", one["content"])) for one in messages)
         # Context sizes are powers of two, less a few tokens that the server keeps for itself.
         at_a_limit = count > 500 and (1 << (count - 1).bit_length()) - count <= 8
-        if count <= 1000 and not (self._varies or at_a_limit):
+        if count > size or ((count <= 1000 or count > size / 3) and not (self._varies or at_a_limit)):
             return False  # Some gateways report one made-up count for everything.
         stalled = abs(count - peak) <= 0.01 * peak and abs(size - peak_size) > 0.03 * size
         # Dense text may be cut and still not look sparse.
-        capped = at_a_limit and count > 2000 and abs(count / expected - 1) > 0.01
+        is_round = at_a_limit or count % 500 == 0 or count % 512 == 0
+        capped = is_round and count > 2000 and abs(count / expected - 1) > 0.01
         full = count > self._room and (stalled or capped or size > self._cut_size / 2)
         if sparse or full or size >= self._cut_size:
             return True

@@ -10,7 +10,7 @@ import traceback
 from types import SimpleNamespace
 
 import pytest
-from fake_server import FakeServer, error, in_order
+from fake_server import FakeServer, completion, error, in_order
 
 from knowsim._models import ModelError, limits, load_model, price_of
 from knowsim._models.clients import proxy_for
@@ -195,6 +195,29 @@ def test_prices(monkeypatch):
     assert price_of(load_model("openai:no-such-model"), 1, 1) is None
     assert price_of(load_model("gpt-4o-mini@http://127.0.0.1:1/v1"), 1, 1) is None
     assert price_of(load_model(["Hi"], price=(2, 10)), 1000, 100) == pytest.approx(0.003)
+
+
+@pytest.mark.parametrize(
+    ("usage", "written", "cached"),
+    [
+        ({"total_tokens": 2387}, 387, 0),
+        ({"total_tokens": 2387, "completion_tokens_details": {"reasoning_tokens": 386}}, 387, 0),
+        ({"completion_tokens_details": {"reasoning_tokens": 386}}, 387, 0),
+        ({"completion_tokens": 387, "completion_tokens_details": {"reasoning_tokens": 386}}, 387, 0),
+        ({"prompt_tokens_details": {"cached_tokens": 1500}}, 1, 1500),
+        ({"prompt_cache_hit_tokens": 1500}, 1, 1500),
+    ],
+)
+def test_reasoning_and_cached_tokens_are_priced(usage, written, cached, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", SECRET)
+    monkeypatch.setenv("OPENAI_API_BASE", server.url)
+    reply, calls = completion("Yes", usage=(2000, 1)), []
+    reply.body["usage"] |= usage
+    server.handler = in_order(reply)
+    with call_scope(CallScope("c", 0, calls.append)):
+        load_model("openai:gpt-4o-mini").ask("Hi")
+    assert calls[0].output_tokens == written
+    assert calls[0].cost == pytest.approx((0.15 * (2000 - cached / 2) + 0.6 * written) / 1e6)
 
 
 def test_calls_are_journalled_and_repeats_stay_apart():

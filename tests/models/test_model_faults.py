@@ -39,6 +39,13 @@ def waits(monkeypatch):
 
 
 DAILY = [{"violations": [{"quotaId": "GenerateRequestsPerDayPerProject"}]}, {"retryDelay": "30s"}]
+VLLM = (
+    "This model's maximum context length is {} tokens. However, you requested {} output tokens and your "
+    "prompt contains {} input tokens. Please reduce the length of the input prompt."
+)
+OUTPUT_LIMIT = error(
+    400, "Could not finish the message because max_tokens or model output limit was reached."
+)
 LASTING = {
     "quota": [
         error(400, "Your credit balance is too low to access the API."),
@@ -75,6 +82,7 @@ LASTING = {
         error(400, "Maximum context length is 4096 tokens (5000 in the messages, 200 in the completion)."),
         Raw(422, {"error": "`inputs` tokens + `max_new_tokens` must be <= 4096", "error_type": "validation"}),
         Raw(400, {"error": "Bad Request", "message": "Input is too long for requested model."}),
+        error(400, VLLM.format(4096, 200, 5000)),
         Raw(413, "<html>413</html>"),
         error(429, "Request too large on tokens per min (TPM): Limit 30000, Requested 45000."),
         error(200, "Provider returned error", code=400, metadata={"raw": "context window exceeded"}),
@@ -83,6 +91,8 @@ LASTING = {
         error(400, "Filtered.", innererror={"code": "ResponsibleAIPolicyViolation"}),
         error(403, "Your input was flagged by moderation."),
         completion(GOOD, "content_filter"),
+        completion(None, "content_filter: PROHIBITED_CONTENT"),
+        error(500, "ContentPolicyViolationError: the prompt was blocked."),
         completion([{"type": "refusal", "refusal": "No."}]),
         Raw(200, {"choices": [], "promptFeedback": {"blockReason": "SAFETY"}}),
     ],
@@ -117,6 +127,13 @@ def test_a_lasting_fault_is_named_and_not_retried(kind, reply, waits):
         error(500, "The request took too long."),
         error(500, "context deadline exceeded"),
         error(503, "Loading model"),
+        error(500, "The content filter service is unavailable."),
+        error(500, "Internal error in content moderation"),
+        error(400, "Request rejected: the moderation check timed out."),
+        error(403, "Could not reach the guardrail server"),
+        completion('{"reason": "", "score": 1}', "MALFORMED_RESPONSE"),
+        completion('{"reason": "", "score": 1}', "function_call_filter: MALFORMED_FUNCTION_CALL"),
+        error(400, "Failed to generate JSON.", code="json_validate_failed", failed_generation="{"),
         error(529, "Overloaded"),
         error(429, "Resource has been exhausted (e.g. check quota)."),
         error(429, "Too many requests. Buy more credits for a higher rate."),
@@ -253,6 +270,75 @@ def test_cut_text_is_asked_for_again_with_more_room():
     assert [request["max_completion_tokens"] for request in server.requests] == [200, 600]
 
 
+def test_an_error_for_a_spent_limit_is_a_cut_off_and_is_paid_for():
+    calls = []
+    with FakeServer(in_order(OUTPUT_LIMIT, "Whole.")) as server, call_scope(CallScope("c", 0, calls.append)):
+        assert model_of(server).ask("Hi") == "Whole."
+    assert [request["max_completion_tokens"] for request in server.requests] == [200, 600]
+    assert calls[0].output_tokens == 200 + 2
+
+
+@pytest.mark.parametrize(
+    ("complaint", "limit"),
+    [
+        (VLLM.format(4096, 6000, 300), 3796),
+        (VLLM.format(4096, 6000, "at least 300"), None),
+        ("you requested 6000 output tokens and your prompt contains 300", None),
+        ("input length and `max_tokens` exceed context limit: 199000 + 6000 > 200000", 1000),
+        ("max_tokens is too large: 6000. This model supports at most 4096 completion tokens.", 4096),
+    ],
+)
+def test_a_limit_that_does_not_fit_is_lowered_for_that_call(complaint, limit):
+    with FakeServer(in_order(error(400, complaint), "Hello")) as server:
+        model = load_model(server.spec(), max_tokens=6000)
+        assert [model.ask("Hi"), model.ask("Hi")] == ["Hello"] * 2
+    assert [request.get("max_completion_tokens") for request in server.requests] == [6000, limit, 6000]
+
+
+def test_a_reply_over_its_limit_is_asked_for_again_with_max_tokens():
+    def handler(request):
+        return (
+            completion("Short", "length") if "max_tokens" in request else completion("Long", usage=(9, 230))
+        )
+
+    with FakeServer(handler) as server:
+        model = model_of(server)
+        assert [model.reply("Hi"), model.reply("Hi")] == [Reply("Short", "length")] * 2
+    assert len(server.requests) == 3
+
+
+def test_a_blocked_turn_is_not_sent_back_empty():
+    with FakeServer(in_order("Hello")) as server:
+        model_of(server).reply(["Hi", ("ai", ""), "Well?"])
+    assert all(message["content"] for message in server.requests[0]["messages"])
+
+
+@pytest.mark.parametrize("as_object", [False, True])
+def test_a_model_that_is_only_on_the_responses_api(as_object):
+    from langchain_openai import ChatOpenAI
+
+    def handler(request):
+        if "messages" in request:
+            return error(404, "This model is only supported in v1/responses and not in v1/chat/completions.")
+        text = {"type": "output_text", "text": GOOD if "text" in request else "Half", "annotations": []}
+        said = {"type": "message", "id": "m", "role": "assistant", "content": [text]}
+        usage = {"input_tokens": 9, "output_tokens": 90, "total_tokens": 99}
+        body = {"id": "r", "output": [{"type": "reasoning", "id": "t", "summary": []}, said], "usage": usage}
+        cut = {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
+        return Raw(200, body | ({"status": "completed"} if "text" in request else cut))
+
+    calls = []
+    with FakeServer(handler, "/{path:.*}") as server, call_scope(CallScope("c", 0, calls.append)):
+        chat = ChatOpenAI(model="o3-pro", base_url=server.url, api_key="none")
+        model = load_model(chat if as_object else server.spec(), max_tokens=200)
+        assert model.ask("Hi", schema=Verdict).score == 4
+        assert model.reply("Hi") == Reply("Half", "length")
+    assert server.paths == ["/v1/chat/completions", "/v1/responses", "/v1/responses"]
+    sent = server.requests[1]
+    assert (sent["max_output_tokens"], sent["text"]["format"]["name"]) == (200, "Verdict")
+    assert calls[0].output_tokens == 90
+
+
 def test_a_rejection_is_explained_and_braces_stay_text():
     with FakeServer(in_order('{"reason": "ok", "score": 9}', GOOD)) as server:
         model_of(server).ask("{x} $reason ${y}", schema=Verdict)
@@ -276,7 +362,18 @@ def test_an_assistants_own_behaviour_is_kept(served, reply):
         assert model_of(server).reply("Hi") == reply
 
 
-@pytest.mark.parametrize("served", [error(500), Raw(200, {"error": "Oops"}), completion("")])
+@pytest.mark.parametrize(
+    "served",
+    [
+        error(500),
+        Raw(200, {"error": "Oops"}),
+        completion(""),
+        error(500, "The content filter service is unavailable"),
+        completion("", "length"),
+        completion("<think>Let me see", "length"),
+        OUTPUT_LIMIT,
+    ],
+)
 def test_a_fault_never_becomes_an_assistants_words(served):
     with FakeServer(in_order(served)) as server, pytest.raises(ModelError):
         model_of(server).reply("Hi")

@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 from fake_server import DROP, completion, error
 from scripted_roles import REPLY
@@ -60,6 +62,27 @@ def test_the_budget_stops_at_the_call_that_spends_it(study, server):
         ("user", 0),
     ]
     assert summary["stopped"] is None and len(server.requests) == 24
+
+
+@pytest.mark.parametrize("limit", [None, 400])
+def test_a_budget_is_passed_by_one_call_at_most_and_the_sum_is_true(study, server, limit):
+    async def slowly(request):
+        await asyncio.sleep(0.002 * (len(server.requests) % 5))
+        return completion("" if len(server.requests) % 7 == 0 else REPLY, usage=(600, 400))
+
+    server.handler = slowly
+    tutor = study.role("tutor", price=[1, 1], max_tokens=limit, attempts=6)
+    scripted = {"user": "control:scripted", "analyst": "control:exact", "assistants": [tutor]}
+    summary = study.run(budget=0.0995, concurrency=128, repeats=128, **scripted).summary()
+    assert len(server.requests) == 100 and server.peak > 5
+    assert summary["cost"] == pytest.approx(0.1) and "($0.1000)" in summary["stopped"]
+    assert summary["episodes"]["failed"] == 0
+
+
+def test_progress_says_what_it_waits_for(study, server, command):
+    server.fault = lambda request: len(server.requests) == 1 and error(429, headers={"Retry-After": "0.1"})
+    shown = command(*study.arguments(progress=True, repeats=1))
+    assert shown.status == 0 and f"waiting for the rate limit of user@{server.url}" in shown.err
 
 
 def test_a_budget_is_refused_where_it_could_not_be_kept(study, server):

@@ -54,7 +54,7 @@ def _follow_ups(messages: list[Message]) -> Iterator[FollowUp]:
             yield FollowUp(question, before["content"], message["content"].strip())
 
 
-def user_turns(people: Iterable[Person]) -> Iterator[dict[str, Any]]:
+def user_turns(people: Iterable[Person]) -> Iterator[dict[str, list[dict[str, str]]]]:
     """Prompt and completion pairs with the roles swapped, so that a chat model learns the user's part."""
     for person in people:
         swapped = [

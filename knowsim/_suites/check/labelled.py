@@ -88,7 +88,7 @@ async def relabel(exchange: Exchange, setup: Setup) -> Outcome:
 
 
 def pairs_of(episodes: Iterable[Episode]) -> dict[str, list[Pair]]:
-    found = defaultdict(list)
+    found: dict[str, list[Pair]] = defaultdict(list)
     for episode in episodes:
         for kind, pairs in episode.details.get("pairs", {}).items():
             found[kind] += [Pair(ours, given, episode.cluster) for ours, given in pairs]

@@ -1,6 +1,6 @@
 """The verdict and table of the commands whose question is not which assistant leads."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,6 +35,7 @@ def check_result(summary: Summary) -> Result:
     )
     if not summary["calls"] + summary["cached_calls"]:
         verdict += " No model took part: name yours with --user, --analyst and --judge."
+    verdict += "".join(_agreement_in_words(summary))
     rows = [
         {
             "check": one["description"],
@@ -45,6 +46,16 @@ def check_result(summary: Summary) -> Result:
         for one in checks
     ]
     return Result(verdict, "Checks, failures first", rows)
+
+
+def _agreement_in_words(summary: Summary) -> Iterator[str]:
+    for kind, found in (summary.get("analyst_agreement") or {}).items():
+        counts = f" (it marked {found['marked']}, they {found['given']})" if "marked" in found else ""
+        kappa = cell(found["kappa"]["mean"])
+        yield f" The analyst's kappa with {found['n']} labels for `{kind}` is {kappa}{counts}."
+    for one in summary["checks"]:
+        if one["name"] == "wrong_as_teaching":
+            yield f" It counted {one['value']:.0%} of {one['n']} contradictions as teaching."
 
 
 def _search(summary: Summary) -> Result:

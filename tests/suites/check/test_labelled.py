@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 import knowsim
+from knowsim._cli.results import check_result
 from knowsim._suites.check.labelled import read_labelled
 
 TINY = {"topics": "seasons", "levels": "novice", "turns": 1, "progress": False}
@@ -47,6 +48,13 @@ def test_a_plain_table_gives_kappa_and_the_contradictions_counted_as_teaching(tm
     assert (agreement["wrong"]["marked"], agreement["wrong"]["given"]) == (0, 1)
     assert (checks["wrong_as_teaching"]["value"], checks["wrong_as_teaching"]["passed"]) == (1, None)
     assert "left out 1 rows" in caplog.text
+
+
+def test_the_brief_summary_gives_the_agreement(tmp_path):
+    checked(tmp_path, TABLE)
+    verdict = check_result(knowsim.open_run(tmp_path / "run").summary()).verdict
+    assert "kappa with 5 labels for `teaching` is 0.62 (it marked 3, they 2)" in verdict
+    assert "100% of 1 contradictions" in verdict
 
 
 def test_an_analyst_that_credits_contradictions_fails(tmp_path):

@@ -5,6 +5,7 @@ Dask reruns would not know which of its calls are in the journal.
 """
 
 import asyncio
+import io
 import logging
 import os
 import pickle
@@ -32,16 +33,34 @@ _MOST_LOSSES = 3
 _log = logging.getLogger("knowsim")
 
 
+def pack(value: object) -> bytes:
+    """A compiled graph goes as its builder, because LangGraph's own markers do not survive pickling."""
+    import cloudpickle
+    from langgraph.graph.state import CompiledStateGraph
+
+    class Packer(cloudpickle.Pickler):
+        def reducer_override(self, one: Any) -> Any:
+            if isinstance(one, CompiledStateGraph):
+                return _compiled, (one.builder, one.checkpointer, one.store, one.name, one.config)
+            return super().reducer_override(one)
+
+    Packer(packed := io.BytesIO()).dump(value)
+    return packed.getvalue()
+
+
+def _compiled(builder: Any, checkpointer: Any, store: Any, name: str, config: Any) -> Any:
+    return builder.compile(checkpointer, store=store, name=name).with_config(config)
+
+
 @asynccontextmanager
 async def open_cluster(suite: Suite, settings: Settings) -> AsyncIterator["Cluster"]:
     """Connect, and check that every worker can load the suite, before anything is written."""
     try:
-        import cloudpickle
         from distributed import Client
     except ImportError:
         raise InputError("--cluster needs Dask: pip install 'knowsim[cluster]'") from None
     try:
-        packed = cloudpickle.dumps(suite)
+        packed = pack(suite)
     except Exception as error:
         raise InputError(
             f"A Python object of this run cannot be sent to workers ({error}). "

@@ -2,6 +2,7 @@
 
 import asyncio
 import operator
+import pickle
 import sqlite3
 from typing import Annotated, TypedDict
 
@@ -15,6 +16,7 @@ from langgraph.types import Command, interrupt
 
 import knowsim
 from knowsim import judges, nodes
+from knowsim._runner.cluster import pack
 
 SCRIPTED = {"user": "control:scripted", "assistant": "control:ideal"}
 CASE = {"topic": "seasons"}
@@ -181,3 +183,17 @@ def test_the_input_form_is_small_and_the_other_keys_still_work():
     )
     state = graph.invoke(CASE | {"reply": "Mine.", "details": {"a": 1}})
     assert (state["messages"][1]["content"], state["details"]["a"]) == ("Mine.", 1)
+
+
+def test_a_graph_with_a_debate_inside_can_be_sent_to_a_cluster():
+    graph = knowsim.tutoring_graph(replace={"judge": judges.debate(model)}, turns=1, **SCRIPTED)
+    assert pickle.loads(pack(graph)).invoke(CASE)["metrics"] == graph.invoke(CASE)["metrics"]
+
+
+def test_a_run_keeps_what_a_replaced_score_node_wrote(tmp_path):
+    graph = knowsim.tutoring_graph(replace={"score": lambda state: {"metrics": {"knowledge_gain": 0.5}}})
+    roles = {"assistants": "control:vague", "user": "control:scripted", "turns": 1}
+    (episode,) = knowsim.run(
+        graph=graph, topics="seasons", levels="novice", out=tmp_path / "run", **roles
+    ).episodes()
+    assert (episode.metrics["knowledge_gain"], episode.metrics["turns"]) == (0.5, 1)

@@ -161,7 +161,7 @@ class TutoringSuite(Suite):
         state = await play_graph(self.graph, inputs, setup, progress)
         if "replies_refused" not in state.get("metrics", {}):  # A custom graph may leave out the score node.
             for key, update in (await scored(state, setup)).items():  # type: ignore[arg-type]
-                state[key] = state.get(key, {}) | update
+                state[key] = update | state.get(key, {})
         return outcome_of(state)
 
     def expected_calls(self, job: Job) -> ExpectedCalls:

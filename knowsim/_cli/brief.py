@@ -33,11 +33,11 @@ def print_brief(
     if verbose:
         shown = "".join(table_text(*table) for table in tables)
     else:
-        warned, said = list(map(_clipped, warned)), _fitted(said, _VERDICT_LINES, "lines")
+        warned, said = list(map(_clipped, warned)), _fitted(said, _VERDICT_LINES, "line")
         room = _LINES - _height([*said, *closed]) - 2
         share = (room - min(_height(warned), _WARNING_LINES)) // max(len(tables), 1)
         shown = "".join(_fitted_table(*table, max(share, _SMALLEST_TABLE)) for table in tables)
-        warned = _fitted(warned, max(room - shown.count("\n"), _WARNING_LINES), "warnings")
+        warned = _fitted(warned, max(room - shown.count("\n"), _WARNING_LINES), "warning")
     for block in filter(None, (warned, said)):
         print("\n".join(block), end="\n\n")
     print(shown + "\n".join(closed))
@@ -56,7 +56,11 @@ def _fitted(texts: list[str], lines: int, kind: str) -> list[str]:
     if len(texts) < 2 or _height(texts) <= lines:
         return texts
     kept = max(1, sum(height < lines for height in accumulate(_height([text]) for text in texts)))
-    return [*texts[:kept], f"{len(texts) - kept} more {kind}: add --verbose."]
+    return [*texts[:kept], _more(len(texts) - kept, kind)]
+
+
+def _more(count: int, kind: str) -> str:
+    return f"{count} more {kind}{'s' * (count > 1)}: add --verbose."
 
 
 def _fitted_table(title: str, rows: Rows, lines: int) -> str:
@@ -65,7 +69,7 @@ def _fitted_table(title: str, rows: Rows, lines: int) -> str:
     for kept in range(min(len(rows), lines), 0, -1):
         text = table_text(title, rows[:kept], screen)
         if kept < len(rows):
-            text = f"{text[:-1]}{len(rows) - kept} more rows: add --verbose.\n\n"
+            text = f"{text[:-1]}{_more(len(rows) - kept, 'row')}\n\n"
         if text.count("\n") <= lines:
             break
     return text

@@ -193,7 +193,7 @@ def _row(cell: Cell, values: Paired, gap: Difference, p_holm: float | None, test
         return row
     if p_holm >= ALPHA:
         row["cases_to_settle"] = cases_to_settle(gap, comparisons=tests)
-    elif values.lost and not _holds_at_worst(values, gap.mean > 0, cell.scale.bounds, ALPHA / tests):
+    elif values.lost and not _holds_at_worst(values, gap.mean > 0, cell.scale.bounds):
         row["missing_could_overturn"] = True
     else:
         row["verdict"], row["cases_to_settle"] = "higher" if gap.mean > 0 else "lower", 0
@@ -202,7 +202,7 @@ def _row(cell: Cell, values: Paired, gap: Difference, p_holm: float | None, test
     return row
 
 
-def _holds_at_worst(values: Paired, a_is_higher: bool, bounds: Bounds | None, alpha: float) -> bool:
+def _holds_at_worst(values: Paired, a_is_higher: bool, bounds: Bounds | None) -> bool:
     """Whether the gap stays significant when every missing value goes against it as far as it can.
 
     A metric with no bounds is taken to stay within the range that was seen.
@@ -215,7 +215,7 @@ def _holds_at_worst(values: Paired, a_is_higher: bool, bounds: Bounds | None, al
         [*values.b, *(worst_b if b is None else b for _, b, _ in values.lost)],
         [*values.clusters, *(cluster for *_, cluster in values.lost)],
     )
-    return ((filled.mean or 0) > 0) == a_is_higher and filled.p_value is not None and filled.p_value < alpha
+    return ((filled.mean or 0) > 0) == a_is_higher and filled.p_value is not None and filled.p_value < ALPHA
 
 
 def lost_cases(row: Row) -> int:

@@ -22,7 +22,9 @@ INDICATIVE = (
 _NETWORK = r"\w*(Timeout|Connect|RateLimit)\w*"
 _PASSING = re.compile(rf"(unavailable|unparseable|{_NETWORK}):|\d+ workers were lost")
 # Those kinds also hold a rejected request, a fault in the user's own code, and too low a limit on tokens.
-_LASTING = re.compile(rf"HTTP 4(?!08|09|2[3459]|99)\d\d|: (?!{_NETWORK})\w*(Error|Exception): |max_tokens")
+_LASTING = re.compile(
+    rf"HTTP 4(?!08|09|2[3459]|99)\d\d|: (?!{_NETWORK})\w*(Error|Exception): |max_tokens|: it returned "
+)
 
 
 class Mean(TypedDict):

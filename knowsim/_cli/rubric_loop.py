@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from knowsim._cli.options import Json, Shown, with_flags
-from knowsim._runner.settings.jobs import RejudgeSettings
+from knowsim._runner.settings.jobs import RejudgeSettings, WriterSettings
 from knowsim._util.errors import InputError, RunStopped
 
 if TYPE_CHECKING:
@@ -30,23 +30,30 @@ def _bench(run: Path, rubric: str, judged_by: str | None = None) -> "Workbench":
 
 
 @loop.command()
+@with_flags
 def propose(
     run: RunFolder,
+    settings: WriterSettings,
+    shown: Shown,
     rubric: RubricFile = DEFAULT_FILE,
-    model: Writer = "local",
     count: Count = 4,
     goal: Annotated[str, typer.Option(metavar="TEXT", help="What the assistant is meant to do.")] = "",
-    as_json: Json = False,
 ) -> None:
     """Propose criteria from a run's replies."""
     from knowsim._cli.grading import print_rubric, print_suggestions, show
+    from knowsim._cli.running import print_estimate
+    from knowsim._grading.suggestions import estimate
+    from knowsim._models.roles import load_role
 
-    found = _bench(run, rubric).propose(model, count=count, goal=goal)
+    bench, model = _bench(run, rubric), load_role(settings.model)
+    if settings.dry_run:
+        return show(estimate(model, 1, count), shown.as_json, print_estimate)
+    found = bench.propose(model, count=count, goal=goal, budget=settings.budget, max_calls=settings.max_calls)
     if found["created"]:
         hint = f"Saved in {rubric}. Edit it as you like, then score the run with `knowsim rubric judge`."
-        show(found, as_json, lambda _: print_rubric(found["rubric"]), hint)
+        show(found, shown.as_json, lambda _: print_rubric(found["rubric"]), hint)
     else:
-        show(found, as_json, print_suggestions)
+        show(found, shown.as_json, print_suggestions)
 
 
 @loop.command()
@@ -173,18 +180,26 @@ def disagreements(
 
 
 @loop.command()
+@with_flags
 def suggest(
     run: RunFolder,
+    settings: WriterSettings,
+    shown: Shown,
     rubric: RubricFile = DEFAULT_FILE,
-    model: Writer = "local",
     judged_by: JudgedBy = None,
-    as_json: Json = False,
 ) -> None:
     """Suggest revisions from the disagreements."""
     from knowsim._cli.grading import print_suggestions, show
+    from knowsim._cli.running import print_estimate
+    from knowsim._grading.suggestions import estimate
+    from knowsim._models.roles import load_role
 
-    found = _bench(run, rubric, judged_by).suggest(model)
-    show(found, as_json, print_suggestions)
+    bench, model = _bench(run, rubric, judged_by), load_role(settings.model)
+    if settings.dry_run:
+        disputed = {one["criterion"] for one in bench.disagreements()}
+        return show(estimate(model, len(disputed), 1), shown.as_json, print_estimate)
+    found = bench.suggest(model, budget=settings.budget, max_calls=settings.max_calls)
+    show(found, shown.as_json, print_suggestions)
     if found["failed"]:
         raise RunStopped(
             "; ".join(f"No suggestion for {name}: {why}" for name, why in found["failed"].items())

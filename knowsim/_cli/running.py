@@ -3,7 +3,7 @@
 import signal
 import sys
 import threading
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout, suppress
 from typing import Any, TypeVar
 
@@ -79,13 +79,14 @@ def _terminate_as_interrupt() -> Iterator[None]:
         signal.signal(signal.SIGTERM, usual)
 
 
-def print_estimate(estimate: dict[str, Any]) -> None:
+def print_estimate(estimate: Mapping[str, Any]) -> None:
     print_usage(estimate["usage"], "Estimate")
     counts, cost = estimate["episodes"], estimate["cost"]
     unpriced = dict.fromkeys(row["model"] for row in estimate["usage"] if row["cost"] is None)
+    left = f"{counts['pending']} episodes to run, and {counts['complete']} done already: about"
+    left = left if any(counts.values()) else "About"
     lines = [
-        f"{counts['pending']} episodes to run, and {counts['complete']} done already: "
-        f"about {estimate['calls']} calls" + ("." if cost is None else f" and ${cost:.2f}."),
+        f"{left} {estimate['calls']} calls" + ("." if cost is None else f" and ${cost:.2f}."),
         *(f"No price is known for {name}. Give its `price` to see the cost." for name in unpriced),
         "This assumes replies of typical length, no early stop and no retry. Nothing was run or saved.",
     ]
@@ -98,7 +99,7 @@ def _shortened(why: str) -> str:
     return why if len(why) <= 280 else f"{why[:170]} … {why[-100:]}"
 
 
-def _problem(summary: dict[str, Any]) -> str | None:
+def _problem(summary: Mapping[str, Any]) -> str | None:
     """Failures among episodes that this command did not ask for are not its failures."""
     failed, unjudged = (
         summary["episodes"][state] - summary.get("other_episodes", {}).get(state, 0)

@@ -3,17 +3,20 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from typing import TypedDict
 
 from knowsim._grading.checking import Graded, better_pass_mark, find_disagreements, for_tuning
 from knowsim._grading.proposing import MOST_EXAMPLES, new_criteria, reworded
 from knowsim._grading.selection import shuffled
 from knowsim._grading.versions import Change, Described, create, criterion_changes, describe, load_if_there
+from knowsim._judges.judge import Expected
 from knowsim._judges.rubrics import Criterion, Rubric
 from knowsim._models import Model, ModelError
-from knowsim._models.scope import CallScope, call_scope
+from knowsim._models.scope import call_scope
 from knowsim._records import Store
+from knowsim._runner import Job, Settings
+from knowsim._runner.estimate import Estimate, check_prices, estimate_of
+from knowsim._runner.ledger import Ledger
 from knowsim._util.errors import InputError
 from knowsim._util.files import check_version
 from knowsim._util.files.text import FilePath
@@ -48,11 +51,18 @@ class Revisions(TypedDict):
 
 
 @contextmanager
-def journalled(store: Store) -> Iterator[None]:
-    """Calls in here are counted in the run's usage, and are not paid for twice."""
-    recall = store.journal(_JOURNAL).get
-    with call_scope(CallScope(_JOURNAL, 0, record=partial(store.add_call, _JOURNAL), recall=recall)):
+def journalled(store: Store, limits: Settings) -> Iterator[None]:
+    """Calls in here are counted in the run's usage, and are not paid for twice. The limits cover them all."""
+    ledger = Ledger(store, _JOURNAL, limits, None, _JOURNAL)
+    with call_scope(ledger.scope(Job("", "", "", {}, 0, id=_JOURNAL))):
         yield
+
+
+def estimate(model: Model, requests: int, count: int) -> Estimate:
+    """At most this many requests for up to `count` criteria. The embedded model tries each one twice."""
+    calls, read, written = (2 * count, 200, 32) if model.embedded else (requests, 600 * MOST_EXAMPLES, 400)
+    rows = [Expected("writer", model, calls, calls * read, calls * written)]
+    return estimate_of("rubric", {"complete": 0, "failed": 0, "pending": 0}, rows)
 
 
 def with_messages(store: Store, graded: Sequence[Graded]) -> list[Graded]:
@@ -97,7 +107,13 @@ def applied(suggestion: Suggestion, rubric: Rubric) -> Criterion | None:
 
 
 async def propose(
-    store: Store, model: Model, path: FilePath, graded: Sequence[Graded], count: int, goal: str
+    store: Store,
+    model: Model,
+    path: FilePath,
+    graded: Sequence[Graded],
+    count: int,
+    goal: str,
+    limits: Settings,
 ) -> Proposal:
     """Show the model graded episodes first, and then a random few. None of them is held out."""
     if not 1 <= count <= _MOST_PROPOSED:
@@ -108,8 +124,9 @@ async def propose(
         raise InputError(f"{store.folder} has no complete episodes other than those held out for checking.")
     order = sorted(shuffled(tuning), key=lambda name: not tuning[name].grades)
     examples = with_messages(store, [tuning[name] for name in order])
+    check_prices([model], limits)
     await model.aprepare()
-    with journalled(store):
+    with journalled(store, limits):
         found = await new_criteria(model, examples, rubric.criteria if rubric else (), count, goal)
     why, ids = f"Proposed by {model.name} from real replies.", [one.episode.id for one in examples]
     if rubric:
@@ -120,11 +137,14 @@ async def propose(
     return {"created": True, "rubric": describe(create(path, found, why)), "suggestions": []}
 
 
-async def suggest_changes(store: Store, model: Model, rubric: Rubric, graded: Sequence[Graded]) -> Revisions:
+async def suggest_changes(
+    store: Store, model: Model, rubric: Rubric, graded: Sequence[Graded], limits: Settings
+) -> Revisions:
     """From the disagreements on tuning grades: a pass mark, new wording, or a criterion that is missing."""
     disagreements = find_disagreements(graded, rubric)
     if not disagreements:
         raise InputError("The judge and the tuning grades never disagree, so there is nothing to revise.")
+    check_prices([model], limits)
     await model.aprepare()
     by_id = {one.episode.id: one for one in graded}
     found, failed = [], {}
@@ -145,11 +165,11 @@ async def suggest_changes(store: Store, model: Model, rubric: Rubric, graded: Se
         try:
             if criterion is None:
                 why = f"You graded {len(cases)} episodes bad that pass every criterion."
-                with journalled(store):
+                with journalled(store, limits):
                     added = await new_criteria(model, examples, rubric.criteria, 2)
                 found += [keep(store, rubric, None, one, why, ids) for one in added]
                 continue
-            with journalled(store):
+            with journalled(store, limits):
                 revised = await reworded(model, criterion, list(zip(examples, cases, strict=False)))
             if revised:
                 found.append(keep(store, rubric, criterion, *revised, ids))

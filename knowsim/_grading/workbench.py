@@ -15,7 +15,7 @@ from knowsim._grading.versions import Described, Diff
 from knowsim._judges.rubrics import Rubric, load_rubric
 from knowsim._models import load_model
 from knowsim._records import Store
-from knowsim._runner import Run
+from knowsim._runner import Run, Settings
 from knowsim._util.errors import InputError, unknown_name
 from knowsim._util.files.text import FilePath
 from knowsim._util.sync import run_sync
@@ -41,11 +41,22 @@ class Workbench:
         rubric = versions.load_if_there(self._file)
         return versions.describe(rubric) if rubric else None
 
-    def propose(self, model: Any = "local", *, count: int = 4, goal: str = "") -> Proposal:
+    def propose(
+        self,
+        model: Any = "local",
+        *,
+        count: int = 4,
+        goal: str = "",
+        budget: float | None = None,
+        max_calls: int | None = None,
+    ) -> Proposal:
         """Criteria from real replies. They start the file if there is none, and are suggestions otherwise."""
+        limits = Settings.read(None, {"budget": budget, "max_calls": max_calls})
         with Store(self._run.folder) as store:
             graded = self._graded(store, None)
-            return run_sync(suggestions.propose(store, load_model(model), self._file, graded, count, goal))
+            return run_sync(
+                suggestions.propose(store, load_model(model), self._file, graded, count, goal, limits)
+            )
 
     def judge(self, judge: Any = "local", **options: Any) -> Data:
         """Score the run under the current version, resuming, and show what moved since the last one.
@@ -124,11 +135,14 @@ class Workbench:
         rubric, graded = self._compared()
         return checking.find_disagreements(graded, rubric)
 
-    def suggest(self, model: Any = "local") -> Revisions:
+    def suggest(
+        self, model: Any = "local", *, budget: float | None = None, max_calls: int | None = None
+    ) -> Revisions:
         """Revisions that would settle the disagreements. Nothing changes until one is accepted."""
+        limits = Settings.read(None, {"budget": budget, "max_calls": max_calls})
         rubric, graded = self._compared()
         with Store(self._run.folder) as store:
-            return run_sync(suggestions.suggest_changes(store, load_model(model), rubric, graded))
+            return run_sync(suggestions.suggest_changes(store, load_model(model), rubric, graded, limits))
 
     def suggestions(self) -> list[Data]:
         """The suggestions that can still be accepted."""

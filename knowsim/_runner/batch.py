@@ -7,12 +7,11 @@ from contextlib import AsyncExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
-from knowsim._models import price_of
 from knowsim._records import Store
 from knowsim._runner.cache import Cache
 from knowsim._runner.cluster import open_cluster
 from knowsim._runner.episode import play_job
-from knowsim._runner.estimate import DryRun
+from knowsim._runner.estimate import DryRun, check_prices
 from knowsim._runner.folder import locked_store, new_folder, register
 from knowsim._runner.job_queue import JobQueue
 from knowsim._runner.ledger import Ledger
@@ -22,7 +21,7 @@ from knowsim._runner.run import Run
 from knowsim._runner.scored_store import keep_responsiveness
 from knowsim._runner.settings import Settings
 from knowsim._runner.suite import Suite
-from knowsim._util.errors import InputError, RunStopped
+from knowsim._util.errors import RunStopped
 from knowsim._util.files.reading import input_findings
 
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
@@ -33,12 +32,7 @@ async def run_suite(suite: Suite, settings: Settings) -> Run:
     settings = settings.but(out=suite.folder or settings.out)
     if settings.dry_run:
         return DryRun(suite, settings)
-    for model in suite.models() if settings.budget is not None else ():
-        if price_of(model, 1, 1) is None:
-            raise InputError(
-                f"A budget needs a price for {model.name}, and none is known. "
-                "Give its `price` in a --config file or to load_model, or limit the run with --max-calls."
-            )
+    check_prices(suite.models(), settings)
     async with AsyncExitStack() as stack:
         play: Callable[[JobQueue], Awaitable[None]]
         if settings.cluster:

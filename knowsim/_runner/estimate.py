@@ -1,10 +1,11 @@
 """What the rest of a run would take, worked out with no call and no write."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, TypedDict
 
+from knowsim._judges.judge import Expected
 from knowsim._models import Model, price_of
 from knowsim._records import Episode, Store
 from knowsim._records.store import FILE_NAME, total_cost
@@ -12,6 +13,7 @@ from knowsim._runner.folder import extended_protocol
 from knowsim._runner.run import Run
 from knowsim._runner.settings import Settings
 from knowsim._runner.suite import Suite
+from knowsim._util.errors import InputError
 
 
 class Expense(TypedDict):
@@ -63,6 +65,15 @@ class DryRun(Run):
         return iter(())
 
 
+def check_prices(models: Iterable[Model], settings: Settings) -> None:
+    for model in models if settings.budget is not None else ():
+        if price_of(model, 1, 1) is None:
+            raise InputError(
+                f"A budget needs a price for {model.name}, and none is known. "
+                "Give its `price` in a --config file or to load_model, or limit the run with --max-calls."
+            )
+
+
 def _estimate(suite: Suite, store: Store | None) -> Estimate:
     counts = {"complete": 0, "failed": 0, "pending": 0}
     totals: dict[tuple[str, str], list[int]] = {}
@@ -80,10 +91,15 @@ def _estimate(suite: Suite, store: Store | None) -> Estimate:
             if left := calls - replayed:
                 models[name], more = model, (left, *(count * left // calls for count in tokens))
                 totals[name] = [a + b for a, b in zip(totals.get(name, (0, 0, 0)), more, strict=True)]
-    usage = [_row(name[0], models[name], *total) for name, total in sorted(totals.items())]
+    rows = [Expected(name[0], models[name], *total) for name, total in sorted(totals.items())]
+    return estimate_of(suite.name, counts, rows)
+
+
+def estimate_of(name: str, counts: dict[str, int], rows: Iterable[Expected]) -> Estimate:
+    usage = [_row(*row) for row in rows]
     return {
         "dry_run": True,
-        "suite": suite.name,
+        "suite": name,
         "episodes": counts,
         "calls": sum(row["calls"] for row in usage),
         "input_tokens": sum(row["input_tokens"] for row in usage),

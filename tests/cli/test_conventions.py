@@ -37,7 +37,7 @@ def test_singular_and_plural_both_work_in_every_command():
 
 def test_every_command_that_runs_models_has_the_shared_flags():
     jobs = ("run", "iqa", "curate", "suite", "play", "search", "fork", "judge", "audit", "fit", "check")
-    for name in (*jobs, "rubric judge"):
+    for name in (*jobs, "rubric judge", "rubric propose", "rubric suggest"):
         assert {"--budget", "--max-calls", "--dry-run", "--config", "--verbose"} <= FLAGS[
             f"knowsim {name}"
         ].keys()
@@ -111,6 +111,15 @@ def test_a_rule_comes_from_a_name_or_a_file_and_flags_go_on_top(command):
         )
     bkt, file, flag = (knowsim.open_run(out).protocol["settings"]["rule"] for out in given)
     assert (bkt["name"], file["keep_carry"], flag["keep_carry"]) == ("bkt", True, False)
+
+
+def test_proposing_criteria_keeps_to_the_limits(command, replies):
+    command(*ECHO, "--repeats", 8)
+    propose = ("rubric", "propose", "run", "--model", "bot.py:echo")
+    assert command(*propose, "--dry-run", "--json").json()["calls"] == 1
+    assert "limit of 0 calls" in command(*propose, "--max-calls", 0).err
+    assert "needs a price" in command(*propose, "--budget", 1).err
+    assert knowsim.open_run("run").summary()["calls"] == 8
 
 
 def test_search_fork_and_play_estimate_with_no_call_and_no_write(command, replies):

@@ -246,6 +246,12 @@ class RejudgeSettings(WithJudges):
     unflagged = ("out", "seed")
 
 
+class WriterSettings(Settings):
+    unflagged = ("out", "seed", "concurrency", "cache", "cluster")
+
+    model: Any = setting("local", "The model that writes the criteria. Default: local.", "SPEC", file=True)
+
+
 class ViewSettings(WithJudges):
     unflagged = ("out", "seed", "cache", "cluster", "dry_run")
 

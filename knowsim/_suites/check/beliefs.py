@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from knowsim._graph.setup import Setup
 from knowsim._learner.analysts import analyse
@@ -11,6 +10,7 @@ from knowsim._learner.knowledge import KnowledgeState, Topic, starting_state
 from knowsim._learner.personas import builtin_personas
 from knowsim._learner.personas.baselines import baseline_prompt, baseline_utterance
 from knowsim._models import Message
+from knowsim._runner.results import Outcome
 from knowsim._util.prompts import phrase, render
 
 SIMULATOR = "simulator"
@@ -35,7 +35,7 @@ def trials(topic: Topic, setup: Setup) -> Iterator[Trial]:
                 yield Trial(topic.id, wrong.id, response, learner)
 
 
-async def play_trial(trial: Trial, topic: Topic, setup: Setup) -> dict[str, Any]:
+async def play_trial(trial: Trial, topic: Topic, setup: Setup) -> Outcome:
     wrong = topic.misconception(trial.belief)
     other = topic.misconceptions[topic.misconceptions.index(wrong) - 1]
     replies = {"targeted": refutation(wrong), "generic": DENIAL, "other_belief": refutation(other)}

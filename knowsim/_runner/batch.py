@@ -79,8 +79,8 @@ def _status_kept(store: Store, queue: JobQueue) -> Iterator[None]:
     try:
         keep_responsiveness(store)
         found, readings = queue.suite.findings(store), queue.suite.readings
-        about_files = input_findings(readings, found.get("warnings", ())) if readings else {}
-        store.put("findings", key, {**found, **about_files})
+        about_files = input_findings(readings, found.get("warnings", ()))
+        store.put("findings", key, {**found, **about_files} if readings else found)
         store.put("status", key, queue.status(queue.ledger.stopped))
     except RunStopped as error:  # The disk is full, and the status stays "has not finished".
         queue.ledger.stop(str(error))

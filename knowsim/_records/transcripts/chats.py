@@ -1,6 +1,7 @@
 """People's own logs: lists of messages, one row a message, or one row a prompt and response."""
 
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Callable
 
@@ -19,8 +20,10 @@ from knowsim._records.transcripts.columns import (
 from knowsim._records.transcripts.messages import (
     CONTENT,
     ROLE,
+    are_parts,
     continued,
     dialect_of,
+    is_message,
     logged_messages,
     read_message,
     read_messages,
@@ -57,7 +60,7 @@ def from_message_lists(rows: list[Row], reading: Reading) -> list[Transcript]:
         value = row.value(names)
         if isinstance(value, str) and value.strip() and isinstance(value := unpacked(value), str):
             value = parse_json(value, f"{row.where}, {row.find(names)!r}")
-        messages = read_messages(value, row.where)
+        messages = read_messages(_oldest_first(value, row.where), row.where)
         if not (reply and row.value(reply)):
             return messages
         last = side_of(row, reply, "assistant")
@@ -77,6 +80,22 @@ def from_message_lists(rows: list[Row], reading: Reading) -> list[Transcript]:
         return continued(messages, last)
 
     return _separate(rows, read, Assembly(reading, "chat", used, version_columns(rows)))
+
+
+def _oldest_first(listed: object, where: str) -> object:
+    """Some APIs list a conversation's messages from the newest."""
+    if not isinstance(listed, list) or not all(isinstance(one, dict) for one in listed):
+        return listed
+    times = [Row(one, where).value(TIME) for one in listed]
+    is_timed = all(type(one) in (int, float) for one in times) or all(
+        re.match(r"\d{4}-", str(one)) for one in times
+    )
+    is_reversed = (
+        is_timed
+        and len({type(one) is str for one in times}) == 1
+        and sorted(times) != times == sorted(times, reverse=True)
+    )
+    return listed[::-1] if is_reversed else listed
 
 
 def _check_not_history(
@@ -109,16 +128,15 @@ def from_message_rows(rows: list[Row], reading: Reading) -> list[Transcript]:
 
 def _ids_are_of_messages(rows: list[Row], column: str | None) -> bool:
     ids = [str(row.value("id")) for row in rows if row.value("id")]
-    return column == rows[0].find("id") and len(rows) > 1 and len(set(ids)) == len(ids)
+    is_dump = "lc" in rows[0]  # LangChain's 'id' is the message's class.
+    return column == rows[0].find("id") and (is_dump or (len(rows) > 1 and len(set(ids)) == len(ids)))
 
 
 def from_pairs(rows: list[Row], reading: Reading) -> list[Transcript]:
     header = header_of(rows)
     prompt, response = prompt_column(rows, reading), response_column(rows, reading)
     history, more = reading.names("history", HISTORY), reading.names("input", ("input",))
-    history = history if any(lists_messages(row.value(history), empty=False) for row in rows) else ()
-    if "history" in reading.named and not history:
-        raise InputError(f"{reading.file}: {reading.named['history']!r} holds no list of earlier messages.")
+    history = _history_column(rows, history, reading)
     if header.find(prompt) == header.find(more) or header.find(prompt) != header.find(PROMPT):
         more = reading.names("input", ())
     reading.note(header, history=history, prompt=prompt, input=more, response=response)
@@ -150,6 +168,25 @@ def from_pairs(rows: list[Row], reading: Reading) -> list[Transcript]:
     return _separate(rows, read, how, _JOIN)
 
 
+def _history_column(rows: list[Row], names: tuple[str, ...], reading: Reading) -> tuple[str, ...]:
+    if any(lists_messages(row.value(names), empty=False) for row in rows):
+        return names
+    if "history" in reading.named:
+        raise InputError(f"{reading.file}: {names[0]!r} holds no list of earlier messages.")
+    if any(is_message(unpacked(row.value("context"))) for row in rows):
+        return ("context",)
+    # Dolly's 'context' is part of what was asked. Elsewhere it is often what a retriever found.
+    unseen = (*names, "context") if "instruction" in rows[0] else names
+    texts = (row for row in rows if isinstance(text := row.value(unseen), str) and len(text.split()) > 1)
+    if "input" not in reading.named and (row := next(texts, None)):
+        _log.warning(
+            "%s: no judge sees %r. To add it to the prompt, name it with --columns input=COLUMN.",
+            reading.file,
+            row.find(unseen),
+        )
+    return ()
+
+
 def _even_unanswered(
     row: Row, read: ReadRow, prompt: tuple[str, ...], response: tuple[str, ...]
 ) -> list[Message]:
@@ -166,13 +203,20 @@ def side_of(row: Row, names: tuple[str, ...], role: str) -> list[Message]:
         return messages
     if isinstance(value, list) and len(value) == 1 and isinstance(value[0], str):
         return [spoken(role, value[0].strip())]
-    if isinstance(value, list) and value and all(isinstance(one, dict) for one in value):
-        return read_message(Row({"role": role, "content": value}, row.where))
-    if isinstance(value, dict) and len(value) == 1:  # A chain's input or output, such as {"question": ...}.
-        inner = Row(value, row.where)
-        if known := inner.find((*(PROMPT if role == "user" else RESPONSE), *CONTENT, "result")):
-            return side_of(inner, (known,), role)
+    held = unpacked(value)
+    if are_parts(held) or (isinstance(value, list) and value and all(isinstance(one, dict) for one in value)):
+        return read_message(Row({"role": role, "content": held}, row.where))
+    # A chain's input or output, such as {"question": ...}. Text that is JSON may be the reply itself.
+    if isinstance(held, dict) and (held is value or (len(held) == 1 and _all_json(row))):
+        inner = Row(held, row.where)
+        known = {inner.find(name) for name in (*(PROMPT if role == "user" else RESPONSE), *CONTENT, "result")}
+        if len(found := [name for name in known if name]) == 1:
+            return side_of(inner, (found[0],), role)
     return [spoken(role, row.text(names, required=role == "user"))]
+
+
+def _all_json(row: Row) -> bool:
+    return all(isinstance(unpacked(row.value(names)), dict | list) for names in (PROMPT, RESPONSE))
 
 
 def _history(row: Row, names: tuple[str, ...]) -> list[Message]:

@@ -46,6 +46,7 @@ _REPLY_NAME = re.compile(
 _ABOUT_A_REPLY = re.compile(
     r"comment|note|feedback|reason|rationale|expla|context|passage|source|expected|correct|gold|ideal|title"
 )
+_MODEL_NAME = re.compile("(chat)?gpt|claude|gemini|gemma|llama|mistral|qwen|deepseek|grok|phi")
 _KEY = re.compile(r"\(?[A-J][.)]?|.*\n#### *\S+", re.DOTALL)
 _SAMPLE = 200
 _log = logging.getLogger("knowsim")
@@ -109,6 +110,7 @@ def response_column(rows: list[Row], reading: Reading, *, beside_messages: bool 
             is_rival = _adds_text(cells, chosen) or (may_be_key and any(cells) and cells != chosen)
         else:
             is_wordy = may_be_key and _words(chosen) <= 4 and _words(cells) > _words(chosen) + 1
+            is_wordy |= may_be_key and bool(_MODEL_NAME.match(name_key(other))) and _words(cells) > 3
             is_rival = is_wordy and not _ABOUT_A_REPLY.search(name_key(other))
         if is_rival:
             raise reading.either("response", column, other)

@@ -99,7 +99,7 @@ def _claude_message(message: Row) -> list[Message]:
     attached += ["[file not shown]"] * len(objects_in(message, "files"))
     # 'text' also holds the reasoning, so it serves only where there are no blocks.
     blocks = [dict(one) for one in objects_in(message, "content") if one.text("type") != "token_budget"]
-    content = [*attached, *(blocks or [message.text("text")])]
+    content = [attached, blocks or message.text("text")]
     return read_message(Row({"role": message.text("sender"), "content": content}, message.where))
 
 

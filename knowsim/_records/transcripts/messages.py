@@ -56,7 +56,7 @@ def read_message(row: Row, role: tuple[str, ...] = ROLE, content: tuple[str, ...
     if not row.value(role) and (kind in _HIDDEN or kind.endswith((*_RESULT_ENDS, *_CALL_ENDS))):
         return _by_speaker(list(_parts(dict(row), "assistant", row.where)))  # An item of the Responses API.
     speaker, value = _role(row, role), row.value(content)
-    if isinstance(value, str) and _are_parts(parts := unpacked(value)):
+    if isinstance(value, str) and are_parts(parts := unpacked(value)):
         value = parts
     if speaker == "call":
         return [tool_call(unpacked(value))]
@@ -72,7 +72,7 @@ def read_message(row: Row, role: tuple[str, ...] = ROLE, content: tuple[str, ...
     return [*tools_called(row), *(_by_speaker(said) or [Message(role=speaker, content="")])]
 
 
-def _are_parts(value: object) -> bool:
+def are_parts(value: object) -> bool:
     return isinstance(value, list) and any(
         isinstance(one, dict) and one.get("type") in ("text", "tool_use", "tool_result") for one in value
     )

@@ -11,7 +11,7 @@ from knowsim._records.transcripts import chats, exports, halie, published, trace
 from knowsim._records.transcripts.archives import archived_records
 from knowsim._records.transcripts.assembly import DETAILS
 from knowsim._records.transcripts.columns import MESSAGES, PROMPT, RESPONSE, lists_messages
-from knowsim._records.transcripts.messages import CONTENT, ROLE, is_message
+from knowsim._records.transcripts.messages import CONTENT, ROLE, is_message, logged_messages, text_of
 from knowsim._records.transcripts.transcript import Transcript, number_repeats
 from knowsim._util.errors import InputError
 from knowsim._util.files import Row, column_names, read_table
@@ -80,7 +80,7 @@ def read_log(
     with reading_of(path, format, FORMATS, columns, ROLES) as reading:
         headings = [*_HEADINGS, *reading.named.values()]
         rows = archived_records(file) or read_table(file, optional=headings, damaged=reading.skipped)
-        transcripts = _read(file, _unwrapped(rows, reading), reading)
+        transcripts = _read(file, list(map(_as_logged, _unwrapped(rows, reading))), reading)
         if not transcripts:
             raise InputError(f"{path}: holds no conversation in the {reading.format} format.")
         reading.read = len(transcripts)
@@ -212,6 +212,21 @@ def _own_layout(rows: list[Row], header: Row, reading: Reading) -> list[Transcri
 
 def _found(rows: list[Row]) -> str:
     return ", ".join(column_names(rows[:1])[:20])[:300]
+
+
+def _as_logged(row: Row) -> Row:
+    """A record that is an API's own body, or a graph's state, under the names of a log."""
+    fields = dict(row)
+    if isinstance(choices := fields.get("choices"), list) and "messages" in fields and "response" not in row:
+        if logged_messages({"choices": choices}, row.where):
+            fields["response"] = {"choices": fields.pop("choices")}
+    elif "messages" in inside(row, "values") and "messages" not in row:
+        fields["messages"] = inside(row, "values")["messages"]
+        del fields[row.find("values") or ""]
+    is_body = "contents" in fields or isinstance(fields.get("output"), list)
+    if is_body and (name := row.find(("system_instruction", "instructions"))):
+        fields["system"] = text_of(fields.pop(name), row.where)
+    return row if list(fields) == list(row) else Row(fields, row.where, place=row.place)
 
 
 def _unwrapped(rows: list[Row], reading: Reading) -> list[Row]:

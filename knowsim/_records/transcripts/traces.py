@@ -89,7 +89,8 @@ def otel(rows: list[Row], reading: Reading) -> list[Row]:
             spans += [
                 one for scope in objects_in(resource, "scope_spans") for one in objects_in(scope, "spans")
             ]
-    calls, sessions = [], {}
+    calls = []
+    sessions: dict[str, str] = {}
     for number, span in enumerate(spans, 1):
         fields = Row(_attributes(span), span.where)
         trace = span.text("trace_id") or inside(span, "context").text("trace_id") or str(number)
@@ -190,4 +191,4 @@ def _decoded(value: object) -> object:
     found = unpacked(value)
     if isinstance(found, dict) and found.keys() == {"args", "kwargs"}:
         return found["args"][0] if len(found["args"] or ()) == 1 and not found["kwargs"] else found["kwargs"]
-    return found if isinstance(found, dict) and len(found) == 1 else value
+    return found if isinstance(found, dict) else value

@@ -11,7 +11,7 @@ from knowsim._util.errors import InputError
 from knowsim._util.files import Row
 from knowsim._util.files.keys import KEY_ROLES, Choices, choices_of, flattened, refuse_bare_letters, texts_in
 from knowsim._util.files.reading import Reading, header_of
-from knowsim._util.files.rows import inside, name_key, objects_in, unpacked
+from knowsim._util.files.rows import Spellings, inside, name_key, objects_in, unpacked
 
 FORMATS = ("table", "mmlu", "hotpotqa", "ambigqa", "gsm8k", "math", "halie")
 ROLES = ("question", "options", "answer", *KEY_ROLES, "category", "id")
@@ -61,7 +61,8 @@ def questions_of(rows: list[Row], reading: Reading) -> list[Question]:
             )
     _refuse_second_key(rows, choices, reading)
     reading.format = reading.format or _format_of(rows, header, choices.key)
-    questions = reading.each(rows, lambda row: _question(row, choices, reading))
+    spelt = Spellings()
+    questions = reading.each(rows, lambda row: _question(row, choices, reading, spelt))
     if not any(one.options for one in questions) and refuse_bare_letters(
         [one.key[0][0][0] for one in questions], [one.text for one in questions], reading
     ):
@@ -113,7 +114,7 @@ def _refuse_second_key(rows: list[Row], choices: Choices, reading: Reading) -> N
             raise reading.either("answer", column, other)
 
 
-def _question(row: Row, choices: Choices, reading: Reading) -> Question:
+def _question(row: Row, choices: Choices, reading: Reading, spelt: Spellings) -> Question:
     text, options = _text(row, reading.names("question", QUESTION)), choices.options(row)
     if len(text) + sum(map(len, options)) > MAX_CHARACTERS:
         raise InputError(f"{row.where}: the question is over the limit of {MAX_CHARACTERS:,} characters.")
@@ -129,7 +130,7 @@ def _question(row: Row, choices: Choices, reading: Reading) -> Question:
         row.text(reading.names("category", _CATEGORY)),
         row.text(reading.names("id", ("id", "question_id"))),
     )
-    return Question(text, matching, key, options, category, name)
+    return Question(text, matching, key, options, spelt(category), name)
 
 
 def _text(row: Row, names: tuple[str, ...]) -> str:

@@ -120,7 +120,7 @@ class Choices:
 
     def places(self, rows: list[Row]) -> dict[int, int]:
         """The right option of each row that can be read this way."""
-        found = {}
+        found: dict[int, int] = {}
         for number, row in enumerate(rows):
             try:
                 found |= {number: self.place(row, options)} if (options := self.options(row)) else {}
@@ -136,8 +136,8 @@ def choices_of(rows: list[Row], reading: Reading, usual_keys: tuple[str, ...]) -
     role = next((role for role in KEY_ROLES if role in reading.named), "answer")
     key, listed = reading.names(role, (*usual_keys, *CHOICE_KEYS)), reading.names("options", _OPTIONS)
     columns: tuple[str | None, ...] = ()
-    if "options" in reading.named and "+" in listed[0] and not header.find(listed):
-        listed, columns = (), tuple(name.strip() for name in listed[0].split("+"))
+    if "+" in (given := reading.named.get("options", "")) and given not in header:
+        listed, columns = (), tuple(name.strip() for name in given.split("+"))
     elif not header.find(listed):
         others = tuple(name for name in key if name != "answers")
         # Beside a key, a list of 'answers' is no list of its spellings.

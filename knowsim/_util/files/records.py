@@ -104,7 +104,7 @@ def _from_values(
         placed = [(f"{path}, record {number}", value) for number, value in enumerate(values[0][1], 1)]
     else:
         placed = [(f"{path}, line {line}", value) for line, value in values]
-    rows = []
+    rows: list[Row] = []
     for where, value in placed:
         # Chat logs are also kept as one bare list of messages to a record.
         if "messages" in optional and isinstance(value, list) and value and isinstance(value[0], dict):
@@ -235,7 +235,7 @@ def _under_header(
     body = _without_trimmings(body, sheet.where)
     first, end = min(columns), max(columns) + 1
     least = max(end, min(len(header.cells), usual_width(body))) if body else end
-    rows = []
+    rows: list[Row] = []
     for row in body:
         if sheet.delimited:
             try:

@@ -5,6 +5,8 @@ import zipfile
 
 import pytest
 import zstandard
+from langchain_core.load import dumpd
+from langchain_core.messages import convert_to_messages
 
 from knowsim import InputError
 from knowsim._grading.judging.sources import import_logs
@@ -77,6 +79,11 @@ LOGS = [
     ("openai", {"messages": CHAT[:3], "response": {"choices": [{"message": A2}]}}),
     ("openai", {"messages": CHAT[:3], "completion": "Thus."}),
     ("openai", [CHAT]),
+    ("openai", {"messages": CHAT[:3], "choices": [{"message": A2}]}),
+    ("openai", {"messages": [one | {"created_at": n} for n, one in enumerate(CHAT)][::-1]}),
+    ("langchain", {"values": {"messages": TYPED}}),
+    ("messages", dumpd(convert_to_messages(CHAT))),
+    ("pairs", {"context": [U, A], "input": '{"question": "How?"}', "output": '{"answer": "Thus."}'}),
     ("openai", csv_text([{"id": "a", "messages": repr(CHAT).replace("}, {", "}\n {")}])),
     ("openai", {"run": "x", "results": [{"messages": CHAT}]}),
     ("pairs", {"request": {"model": "m", "messages": CHAT[:3]}, "response": {"choices": [{"message": A2}]}}),

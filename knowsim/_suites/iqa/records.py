@@ -84,7 +84,7 @@ def _format_of(rows: list[Row], header: Row, key: tuple[str, ...]) -> str:
     keys, column = [str(row.value(key)).strip() for row in rows], name_key(header.find(key) or "")
     signs = {
         "ambigqa": column == "annotations",
-        "hotpotqa": _is_hotpot(header),
+        "hotpotqa": all(map(_is_hotpot, rows)),
         "gsm8k": any(map(_FINAL_LINE.search, keys)),
         "math": any("\\boxed" in one for one in keys),
     }
@@ -121,10 +121,10 @@ def _question(row: Row, choices: Choices, reading: Reading, spelt: Spellings) ->
     matching: Matching
     if options:
         matching, key = "choice", [[[ascii_uppercase[choices.place(row, options)]]]]
-    elif reading.format == "ambigqa":
+    elif name_key(row.find(choices.key) or "") == "annotations":
         matching, key = "ambigqa", [_readings(one) for one in _objects(row, choices.key)]
     else:
-        matching = "hotpotqa" if reading.format == "hotpotqa" else "exact"
+        matching = "hotpotqa" if reading.format == "hotpotqa" or _is_hotpot(row) else "exact"
         key = [[_final_answer(row, choices.key, reading.format) or _spellings(row, choices.key)]]
     category, name = (
         row.text(reading.names("category", _CATEGORY)),

@@ -105,7 +105,7 @@ class _Edit(_Change):
         }
         mark = self.pass_mark.strip()
         return (
-            old
+            dict(old)
             | self.model_dump(include={"id", "description", "needs", "about", "cite"})
             | {"scale": [self.low, self.high], "anchors": _anchors(self.anchors), "examples": examples}
             | {"pass_mark": int(mark) if re.fullmatch(r"-?[0-9]{1,9}", mark) else mark or None}

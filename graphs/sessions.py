@@ -18,9 +18,7 @@ class ForgetsBetweenSessions(knowsim.LearningRule):
         turn, began = state.memory.get("turn", 0) + 1, state.memory.get("began", dict(state.levels))
         levels = dict(after.levels)
         if turn % TURNS_A_SESSION == 0:
-            levels = began = {
-                unit: 1 if began[unit] < level == 2 else level for unit, level in levels.items()
-            }
+            levels = began = {u: 1 if began[u] < level == 2 else level for u, level in levels.items()}
         return replace(after, levels=levels, memory={"turn": turn, "began": began})
 
 

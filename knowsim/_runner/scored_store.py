@@ -75,12 +75,12 @@ class ScoredStore(Store):
 
 def keep_responsiveness(store: Store) -> None:
     """Save it with the run, while its rule is at hand: a reader never runs code that a run names."""
-    kept, _ = _up_to_date(store)
+    kept, _ = _up_to_date(store, retry=True)
     if kept.mark:
         store.put(NAME, "run", kept.model_dump())
 
 
-def _up_to_date(store: Store) -> tuple[_Kept, int]:
+def _up_to_date(store: Store, *, retry: bool = False) -> tuple[_Kept, int]:
     """The values, and how many had to be worked out now."""
     protocol = store.get("protocol", "run", {})
     # A fork's replies come from two assistants, and a search picks its learners by how they fared.
@@ -90,7 +90,7 @@ def _up_to_date(store: Store) -> tuple[_Kept, int]:
     mark = digest([protocol["salt"], store._rows("SELECT MAX(rowid), COUNT(*) FROM episodes")])
     known = {}
     for kept in _earlier(store):
-        if kept.mark == mark:
+        if kept.mark == mark and not (retry and kept.warnings):
             return _remember(store, kept), 0
         known.update(dict(kept.values.values()))
     kept, worked_out = _Kept(mark=mark), 0
@@ -100,8 +100,9 @@ def _up_to_date(store: Store) -> tuple[_Kept, int]:
             key = digest([protocol["salt"], *((one.id, one.metrics) for one in (own, *partners))], 12)
             try:
                 value = known[key] if key in known else scorer.score(own, partners)
-            except InputError as error:
-                kept.warnings, key, value = [f"Some episodes have no {NAME}. {error}"], "", None
+            except Exception as error:  # A user's rule or node may do anything, and the run must still open.
+                why = error if isinstance(error, InputError) else f"Replaying them failed: {error!r}."
+                kept.warnings, key, value = [f"Some episodes have no {NAME}. {why}"], "", None
             worked_out += bool(key) and key not in known
             kept.values[own.id] = key, value
     return _remember(store, kept), worked_out
@@ -175,10 +176,7 @@ class _Scorer:
             if [s["state"]["levels"] for s in again] != [s["state"]["levels"] for s in own.steps]:
                 raise InputError("Their learner was moved by something other than the recorded rule.")
         others = [one for partner in partners if (one := self._read(partner.id)) and one.topic is own.topic]
-        try:
-            return responsiveness(rule, own, others)
-        except Exception as error:
-            raise InputError(f"The rule failed on a partner's replies: {error!r}.") from error
+        return responsiveness(rule, own, others)
 
     def _trajectory(self, episode_id: str) -> Trajectory | None:
         details = episode.details if (episode := self._store.episode(episode_id)) else {}

@@ -156,7 +156,7 @@ def _code_of(maker: Any, seen: set[object]) -> Iterator[object]:
         yield _text_of(maker)
         names = {name for code in _nested(maker.__code__) for name in code.co_names}
         members = {name: maker.__globals__[name] for name in names & maker.__globals__.keys()}
-        members |= inspect.getclosurevars(maker).nonlocals | {"defaults": maker.__defaults__}
+        members |= {**inspect.getclosurevars(maker).nonlocals, "defaults": maker.__defaults__}
     for name, one in sorted(members.items()):
         if isinstance(one, type | FunctionType):
             yield from _code_of(one, seen) if one.__module__ == maker.__module__ else ()

@@ -28,7 +28,7 @@ _given: dict[str, CustomRule] = {}
 def load_rule(given: Any) -> LearningRule:
     """A rule, what `--rule` says, or settings, among which `name` may say what rule they are for."""
     if type(given) in (*_NAMES, CustomRule):
-        return given  # type: ignore[no-any-return]
+        return given
     if isinstance(given, str | os.PathLike):
         given = [os.fspath(given)]
     if isinstance(given, list | tuple):
@@ -80,7 +80,7 @@ def _made(found: Any, settings: Mapping[str, object], reference: str | None) -> 
             f"rule: {reference} is not a class, so it takes no setting such as {min(settings)!r}."
         )
     if type(found) in _NAMES:
-        return found  # type: ignore[no-any-return]
+        return found
     rule = CustomRule.wrap(found, reference)
     _given[digest(rule._identity)] = rule
     return rule

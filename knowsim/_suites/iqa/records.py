@@ -41,7 +41,7 @@ ANSWER = (
     "solution",
 )
 _CATEGORY = ("category", "subject", "question_category", "type")
-_FINAL_LINE = re.compile(r"(?:^|\s)#### *([^\n]{1,40})\Z")
+_FINAL_LINE = re.compile(r"(?:(?:^|\s)#### *|\sThe (?:final )?answer is:? +)([^\n]{1,40}?)\.?\Z")
 MAX_CHARACTERS = 20_000
 _MOST_KEY_WORDS = 12
 _log = logging.getLogger("knowsim")

@@ -44,14 +44,31 @@ def texts_in(value: object, where: str, *, numbers: bool = False) -> list[str]:
 
 
 def flattened(row: Row) -> Row:
-    """ARC keeps its options inside the question, and BIG-bench marks the right one among them."""
+    """With its options and key as fields of their own. ARC keeps its options inside the question."""
     if isinstance(row.value("question"), dict) and "stem" in (question := inside(row, "question")):
         fields = {**row, row.find("question") or "": question["stem"], "choices": question.value("choices")}
         return Row(fields, row.where)
-    if scores := inside(row, "target_scores"):
-        right = [letter for letter, text in zip(ascii_uppercase, scores, strict=False) if scores[text] == 1]
-        return Row({**row, "choices": list(scores), "target": " ".join(right)}, row.where)
-    return row
+    if not (marked := _marked_options(row)):
+        return row
+    right = [letter for letter, (_, mark) in zip(ascii_uppercase, marked, strict=False) if mark == 1]
+    others = {name: value for name, value in row.items() if name not in map(row.find, (*_OPTIONS, "answers"))}
+    return Row({"answer": " ".join(right), **others, "choices": [text for text, _ in marked]}, row.where)
+
+
+def _marked_options(row: Row) -> list[tuple[object, object]]:
+    """Options that each say whether they are right, as in BIG-bench, TruthfulQA and quiz tools."""
+    if targets := inside(row, "mc1_targets"):
+        if isinstance(texts := targets.value("choices"), list) and isinstance(targets.value("labels"), list):
+            return list(zip(texts, targets["labels"], strict=False))
+        return list(targets.items())
+    listed = unpacked(row.value((*_OPTIONS, "answers")))
+    entries = (
+        [Row(one, row.where) for one in listed if isinstance(one, dict)] if isinstance(listed, list) else []
+    )
+    marked = [
+        (one.value(("text", "answer", "value")), one.value(("correct", "is_correct"))) for one in entries
+    ]
+    return marked if any(mark for _, mark in marked) else list(inside(row, "target_scores").items())
 
 
 @dataclass(frozen=True)
@@ -101,7 +118,7 @@ class Choices:
         labels = list(self._labelled(row))[: len(options)]
         by_text = [n for n, text in enumerate(options) if text == key]
         by_text = by_text or [n for n, text in enumerate(options) if text.casefold() == key.casefold()]
-        mark = m[1].upper() if (m := LETTER.fullmatch(key)) else key
+        mark = m[1].upper() if (m := LETTER.fullmatch(re.sub(r"(?i)^(option|choice)[ _]", "", key))) else key
         marks = labels if mark in labels else list(letters) if labels[0] in (0, "1") else []
         by_mark = [marks.index(mark)] if mark in marks else []
         if self.by_text:
@@ -135,6 +152,10 @@ def choices_of(rows: list[Row], reading: Reading, usual_keys: tuple[str, ...]) -
     reading.check_named(header)
     role = next((role for role in KEY_ROLES if role in reading.named), "answer")
     key, listed = reading.names(role, (*usual_keys, *CHOICE_KEYS)), reading.names("options", _OPTIONS)
+    if role not in reading.named:
+        key += tuple(
+            name for name in header if re.fullmatch(r"(correct|right)\w*(index|idx|number)", name_key(name))
+        )
     columns: tuple[str | None, ...] = ()
     if "+" in (given := reading.named.get("options", "")) and given not in header:
         listed, columns = (), tuple(name.strip() for name in given.split("+"))
@@ -148,6 +169,14 @@ def choices_of(rows: list[Row], reading: Reading, usual_keys: tuple[str, ...]) -
             columns = _option_columns(tuple(header), _are_marks(rows, key))
     if not (header.find(listed) or columns):
         key = reading.names(role, usual_keys)
+        series = [
+            name for name in header if name_key(name).endswith("1") and f"{name_key(name)[:-1]}2" in header
+        ]
+        if series and role not in reading.named and _are_marks(rows, key):
+            raise Ambiguous(
+                f"{reading.file}: {series[0]!r} and the next columns could be options. Name them, as in "
+                "--columns options=FIRST+SECOND, or give --columns answer=COLUMN if there are none."
+            )
     reading.note(header, options=listed, **{role: key})
     reading.columns |= {"options": "+".join(filter(None, columns))} if columns else {}
     plain = Choices(key, listed, columns)

@@ -86,6 +86,11 @@ def unpacked(value: object) -> object:
 
 def _python_value(text: str) -> object:
     # NumPy prints no commas, and Python would join ['a' 'b'] into one text.
+    text = (
+        re.sub(r"array\((\[.*?\]),\s*dtype=object\)", r"\1", text, flags=re.DOTALL)
+        if text.count("array(") < 9
+        else text
+    )
     return ast.literal_eval(_LITERAL_PART.sub(lambda part: part[1] + "," * bool(part[2]), text))
 
 

@@ -35,6 +35,9 @@ def read(tmp_path):
         {"examples": [{"input": "Sky?", "target_scores": {"red": 0, "blue": 1, "green": 0}}]},
         {"question": "Sky?", "answers": COLOURS, "answer": "B"},
         {"question": "Sky?", "answers": COLOURS, "correct_answer": "blue"},
+        {"question": "Sky?", "answers": [{"text": one, "isCorrect": one == "blue"} for one in COLOURS]},
+        {"question": "Sky?", "mc1_targets": {"choices": COLOURS, "labels": [0, 1, 0]}},
+        "Question,Option A,Option B,Option C,Key\nSky?,red,blue,green,Option B\n",
         "question,opa,opb,opc,cop\nSky?,red,blue,green,1\nFire?,red,blue,green,0\n",
         "question,option0,option1,option2,answer\nSky?,red,blue,green,blue\n",
         "question,Answer 1,Answer 2,Answer 3,Correct\nSky?,red,blue,green,2\nGrass?,red,blue,green,3\n",
@@ -62,7 +65,13 @@ def test_two_keys_that_differ_are_refused(read):
     assert read(content, columns={"answer": "correct_answer"})[0].key == [[["Paris"]]]
 
 
+def test_numbered_columns_beside_a_small_key_could_be_options(read):
+    with pytest.raises(InputError, match="could be options"):
+        read("question,alt1,alt2,answer\nSky?,red,blue,2\n")
+
+
 def test_open_keys_in_published_shapes(read):
+    assert read({"question": "Buns?", "answer": "4 x 6 = 24. The answer is 24."})[0].key == [[["24"]]]
     assert read({"problem": "Half?", "solution": r"So it is $\boxed{\frac{1}{2}}$."})[0].key == [
         [[r"\frac{1}{2}"]]
     ]

@@ -4,13 +4,18 @@ PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11 p
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint
+.PHONY: run test test-providers lint
 
 run: $(VENV)/installed
 	$(BIN)/knowsim run $(ARGS)
 
 test: $(VENV)/installed-test
 	$(BIN)/python -m pytest --numprocesses 2 $(ARGS)
+
+# Providers' SDKs hold pydantic and tokenizers back, so they get an environment of their own.
+test-providers:
+	$(MAKE) VENV=$(VENV)/providers $(VENV)/providers/installed-test,providers
+	$(VENV)/providers/bin/python -m pytest tests/models/test_model_providers.py tests/models/local/test_local_engine.py $(ARGS)
 
 lint: $(VENV)/installed-lint
 	$(BIN)/ruff check .

@@ -20,6 +20,7 @@ from knowsim._util.prompts import render
 ENDING = "That is the main point here."
 _FILLER = "Light that falls steeply puts more energy on each square metre of ground. "
 _RETRY_NOTE = "\n\n" + render("models/again", reason="\0").partition("\0")[0]
+_SCHEMA_NOTE = "\n\n" + render("models/schema", schema="\0").partition("\0")[0]
 _FAULTS = ("429", "500", "dropped", "empty", "cut", "malformed")
 
 LIMIT = 20
@@ -43,6 +44,8 @@ def _within_limit():
 def _instance(node, schema, pick):
     if "$ref" in node:
         return _instance(schema["$defs"][node["$ref"].rpartition("/")[2]], schema, pick)
+    if "anyOf" in node:
+        return _instance(node["anyOf"][0], schema, pick)
     if "const" in node:
         return node["const"]
     if "enum" in node:
@@ -57,17 +60,20 @@ def _instance(node, schema, pick):
 def _answer(body, slow):
     """The reply's text and its delay. A slow transcript lists its delays, which give the ideal time."""
     # What a client adds on a second try, or about the format, must not change the answer.
-    last = body["messages"][-1]["content"].partition(_RETRY_NOTE)[0].partition("</latest_reply>")[0]
+    last = body["messages"][-1]["content"]
+    for addition in (_RETRY_NOTE, _SCHEMA_NOTE, "</latest_reply>"):
+        last = last.partition(addition)[0]
     mark = zlib.crc32(last.encode())
-    if form := body.get("response_format"):
+    form, is_user = body.get("response_format"), body["model"] == "user"
+    if form and not is_user:
         schema = form["json_schema"]["schema"]
         delay = int(re.findall(r"\((\d+) ms\)", last)[-1]) if slow else 0
         return json.dumps(_instance(schema, schema, random.Random(mark))), delay
-    is_user = body["model"] == "user"
     # The assistant also announces how long the analysis of its reply will take.
     delays = [_random.randint(1000, 3000) for _ in range(slow * (1 if is_user else 2))]
     words = f"Why is case {mark} so?" if is_user else f"Take case {mark}. {_FILLER * 8}"
-    return " ".join([words, *(f"({one} ms)" for one in delays), ENDING]), delays[0] if slow else 0
+    text = " ".join([words, *(f"({one} ms)" for one in delays), ENDING])
+    return json.dumps({"thought": "I wonder.", "message": text}) if form else text, delays[0] if slow else 0
 
 
 def _completion(body, text, size, finish="stop"):

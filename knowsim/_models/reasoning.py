@@ -1,6 +1,8 @@
 """Tell a model's private reasoning from its answer."""
 
+import json
 import re
+from collections.abc import Mapping
 
 _NAMES = "think|thinking|thought|reasoning|scratchpad|seed:think"
 OPENING = rf"<(?:{_NAMES})>|\[THINK\]|◁think▷|<\|begin_of_thought\|>|<\|channel\|>analysis"
@@ -8,6 +10,22 @@ CLOSING = rf"</(?:{_NAMES})>|\[/THINK\]|◁/think▷|<\|end_of_thought\|>|<\|cha
 
 _OPENING = re.compile(OPENING, re.IGNORECASE)
 _CLOSING = re.compile(CLOSING, re.IGNORECASE)
+# Families that reason unless told not to, and the settings that turn it on or off.
+_REASONERS = re.compile(
+    r"\b(o\d|r1|qwq|qwen3|gpt-([5-9]|oss)|gemini-(2\.5|[3-9])|grok-(3-mini|[4-9])|claude-[a-z]+-[5-9]\b)"
+    r"|magistral|reason|think",
+    re.IGNORECASE,
+)
+_PLAIN = re.compile(r"non-reasoning|-chat\b|-instruct|-coder", re.IGNORECASE)
+_SETTING = re.compile(r'"\w*(reasoning|think)\w*": (?P<off>(\{"\w+": )?("none"|"disabled"|false|0\b))?')
+
+
+def is_reasoner(name: str, params: Mapping[str, object]) -> bool:
+    """A guess, for estimates, at whether a model spends tokens on private reasoning."""
+    if setting := _SETTING.search(json.dumps(params)):
+        return not setting["off"]
+    served = name.partition("@")[0]
+    return bool(_REASONERS.search(served)) and not _PLAIN.search(served)
 
 
 def end_of_reasoning(text: str, start: int) -> int:

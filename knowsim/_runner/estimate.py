@@ -1,5 +1,6 @@
 """What the rest of a run would take, worked out with no call and no write."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any, TypedDict
 
 from knowsim._judges.judge import Expected
 from knowsim._models import Model, price_of
+from knowsim._models.reasoning import is_reasoner
 from knowsim._records import Episode, Store
 from knowsim._records.store import FILE_NAME, total_cost
 from knowsim._runner.folder import extended_protocol
@@ -14,6 +16,11 @@ from knowsim._runner.run import Run
 from knowsim._runner.settings import Settings
 from knowsim._runner.suite import Suite
 from knowsim._util.errors import InputError
+
+_REASONING_TOKENS = 1000
+_ALLOWED = (
+    f"Up to {_REASONING_TOKENS:,} tokens a call are allowed for the reasoning of {{}}. It may use more."
+)
 
 
 class Expense(TypedDict):
@@ -96,7 +103,11 @@ def _estimate(suite: Suite, store: Store | None) -> Estimate:
 
 
 def estimate_of(name: str, counts: dict[str, int], rows: Iterable[Expected]) -> Estimate:
-    usage = [_row(*row) for row in rows]
+    usage, reasoners = [], set()
+    for role, model, calls, read, written in rows:
+        if reasoning := _reasoning(model, calls, written):
+            reasoners.add(model.name)
+        usage.append(_row(role, model, calls, read, written + reasoning))
     return {
         "dry_run": True,
         "suite": name,
@@ -106,9 +117,16 @@ def estimate_of(name: str, counts: dict[str, int], rows: Iterable[Expected]) -> 
         "output_tokens": sum(row["output_tokens"] for row in usage),
         "cost": total_cost(row["cost"] for row in usage),
         "metrics": {},
-        "warnings": [],
+        "warnings": [_ALLOWED.format(model) for model in sorted(reasoners)],
         "usage": usage,
     }
+
+
+def _reasoning(model: Model, calls: int, written: int) -> int:
+    """The tokens to allow for these calls' reasoning, which counts towards a token limit."""
+    if model.embedded or not is_reasoner(model.name, model._params):
+        return 0
+    return max(0, min(_REASONING_TOKENS * calls, (model.max_tokens or sys.maxsize) * calls - written))
 
 
 def _row(role: str, model: Model, calls: int, read: int, written: int) -> Expense:

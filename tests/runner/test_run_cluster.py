@@ -6,6 +6,8 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from fake_server import completion
+from scripted_roles import REPLY
 
 import knowsim
 from knowsim._runner import cluster as cluster_module
@@ -157,3 +159,14 @@ def test_the_other_suites_give_their_local_results_on_workers(study, server, wor
     getattr(knowsim, suite)(**roles, out=study.folder / "local")
     assert study.records() == study.records("local")
     assert [one["status"] for one in study.records()] == ["complete"] * estimate["episodes"]["pending"]
+
+
+def test_workers_share_one_budget(study, server, workers):
+    server.fault = lambda request: completion(REPLY, usage=(600, 400))
+    tutor = study.role("tutor", price=[1, 1], max_tokens=400)
+    scripted = {"user": "control:scripted", "analyst": "control:exact", "assistants": [tutor]}
+    summary = study.run(
+        budget=0.0195, concurrency=16, repeats=32, cluster=workers.address, **scripted
+    ).summary()
+    assert len(server.requests) == 20 and "($0.0200)" in summary["stopped"]
+    assert summary["cost"] == pytest.approx(0.02)

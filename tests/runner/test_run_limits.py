@@ -108,6 +108,25 @@ def test_a_dry_run_writes_nothing_and_matches_the_real_run(study, server, comman
     assert calls[0] == calls[1]
 
 
+@pytest.mark.parametrize(
+    ("name", "settings", "extra"),
+    [
+        ("gpt-5.4-mini", {}, 1000),
+        ("deepseek-reasoner", {"max_tokens": 700}, 300),
+        ("tutor", {"params": {"reasoning_effort": "high"}}, 1000),
+        ("gpt-5.4-mini", {"params": {"reasoning_effort": "none"}}, 0),
+        ("gpt-4o", {}, 0),
+    ],
+)
+def test_a_dry_run_allows_for_reasoning(study, name, settings, extra):
+    plain, other = (
+        study.run(dry_run=True, assistants=[role]).summary()
+        for role in (study.role("tutor"), study.role(name, **settings))
+    )
+    assert other["output_tokens"] - plain["output_tokens"] == 8 * extra
+    assert ("reasoning" in str(other["warnings"])) == bool(extra)
+
+
 def test_a_dry_run_counts_only_what_is_left(study):
     study.run(max_calls=9, concurrency=1)
     before = (study.folder / "run" / "run.sqlite").read_bytes()

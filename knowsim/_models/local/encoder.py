@@ -9,9 +9,9 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
-from tokenizers import Tokenizer
 
 from knowsim._models.local.engine import open_session
+from knowsim._models.local.runtime import Tokenizer
 from knowsim._models.local.source import Source
 from knowsim._models.local.store import cache_root
 from knowsim._util.errors import InputError
@@ -26,7 +26,7 @@ _MOST_TOKENS = 256
 class Encoder:
     def __init__(self, weights: Path, tokenizer: Path) -> None:
         self._session = open_session(weights, most_threads=1)
-        self._tokenizer = Tokenizer.from_file(str(tokenizer)).compile()
+        self._tokenizer = Tokenizer(tokenizer)
         pieces = json.loads(tokenizer.read_bytes())["model"]["vocab"]
         self._meaningful = {
             index for piece, index in pieces.items() if piece.lstrip("#").isalnum() and _counts(piece)
@@ -35,8 +35,7 @@ class Encoder:
 
     def _encode(self, sentence: str) -> tuple[list[int], np.ndarray]:
         """The ids of the pieces that are not common words or marks, and a vector of length 1 for each."""
-        text = sentence.encode("utf-8", "replace").decode("utf-8")  # Lone surrogates are not text.
-        ids = list(self._tokenizer.encode(text, padding=None, truncation=None).ids)[:_MOST_TOKENS]
+        ids = self._tokenizer.encode(sentence)[:_MOST_TOKENS]
         row = np.array([ids], np.int64)
         inputs = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
         kept = [place for place, index in enumerate(ids) if index in self._meaningful]

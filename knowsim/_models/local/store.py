@@ -6,6 +6,7 @@ import shutil
 import sys
 from pathlib import Path
 
+from knowsim._models.local.runtime import require_onnxruntime
 from knowsim._util.errors import InputError
 from knowsim._util.hashing import digest
 
@@ -36,6 +37,7 @@ def converted_path(model: str) -> Path:
 def ensure_converted(model: str) -> Path:
     from filelock import FileLock
 
+    require_onnxruntime()
     target = converted_path(model)
     if target.is_dir():
         return target

@@ -9,8 +9,8 @@ from typing import Any, NoReturn
 
 from jinja2 import TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
-from tokenizers import Tokenizer
 
+from knowsim._models.local.runtime import Tokenizer
 from knowsim._models.types import Message
 from knowsim._util.errors import InputError
 
@@ -30,9 +30,8 @@ def _raise(message: str) -> NoReturn:
 
 class ChatTokenizer:
     def __init__(self, path: Path, chat: dict[str, Any]) -> None:
-        self._tokenizer = Tokenizer.from_file(str(path)).compile()
-        added = self._tokenizer.added_tokens.items()
-        self.controls: dict[str, int] = {token.content: index for index, token in added if token.special}
+        self._tokenizer = Tokenizer(path, controls_as_text=True)
+        self.controls = self._tokenizer.controls
         names = "|".join(map(re.escape, sorted(self.controls, key=len, reverse=True))) or "(?!)"
         self._control = re.compile(f"({names})")
         self._control_start = re.compile(f"(?={names}).", re.DOTALL)
@@ -57,7 +56,7 @@ class ChatTokenizer:
             if place % 2:
                 tokens.append(self.controls[piece])
             elif piece:
-                tokens.extend(self._encode_plain(piece.replace(self._wedge, "")))
+                tokens.extend(self._tokenizer.encode(piece.replace(self._wedge, "")))
         return tokens
 
     def decode(self, tokens: Sequence[int]) -> str:
@@ -65,9 +64,3 @@ class ChatTokenizer:
 
     def _guard(self, text: str) -> str:
         return self._control_start.sub(rf"\g<0>{self._wedge}", text)
-
-    def _encode_plain(self, text: str) -> list[int]:
-        text = text.encode("utf-8", "replace").decode("utf-8")  # Lone surrogates are not text.
-        return self._tokenizer.encode(
-            text, add_special_tokens=False, encode_special_tokens=True, padding=None, truncation=None
-        ).ids

@@ -18,7 +18,7 @@ _HEAD = f"""# Command reference
 
 The exit status is 0 when all is done, 1 when something failed or stopped early, and 2 on bad input. A flag \
 listed under two names answers to both. A flag that takes one model, text or file is refused if repeated; \
-for a number or `--out`, the last one stands. A `--config` file takes a flag's name with underscores.
+for a number or a folder, the last one stands. A `--config` file takes a flag's name with underscores.
 """
 
 

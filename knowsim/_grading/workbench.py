@@ -7,11 +7,12 @@ from typing import Any
 
 from knowsim._grading import checking, grades, scores, selection, suggestions, versions
 from knowsim._grading.checking import Disagreement, Graded
+from knowsim._grading.judging import ajudge_run
 from knowsim._grading.labels import as_label
 from knowsim._grading.marking import with_example
-from knowsim._grading.rejudging import judge_under
+from knowsim._grading.scores import Scored, earlier_rubric, score_summary, what_moved
 from knowsim._grading.suggestions import Proposal, Revisions
-from knowsim._grading.versions import Described, Diff
+from knowsim._grading.versions import Described, Diff, stamp
 from knowsim._judges.rubrics import Rubric, load_rubric
 from knowsim._models import load_model
 from knowsim._records import Store
@@ -63,7 +64,7 @@ class Workbench:
 
         The options are those of `judge_run`, such as `debate`, `budget` and `max_calls`.
         """
-        return run_sync(judge_under(self._run, load_rubric(self._file), judge, **options))
+        return run_sync(_judge_under(self._run, load_rubric(self._file), judge, **options))
 
     def next(self, count: int = 1, *, criterion: str | None = None) -> list[Data]:
         """Episodes with no grade (or none for `criterion`), with their messages but no scores."""
@@ -204,3 +205,32 @@ class Workbench:
         if rubric and (need_scores or scored.judges(rubric.hash)):
             verdicts = scored.under(rubric, self._judged_by)[1]
         return checking.with_grades(store, scored, verdicts)
+
+
+async def _judge_under(run: Run, rubric: Rubric, judge: Any, **options: Any) -> Data:
+    """Score the run under this version, beside its scores under the one before."""
+    summary = (await ajudge_run(run, judge, rubric=rubric, **options)).summary()
+    if summary.get("dry_run"):
+        return summary
+    name, warnings = summary["judge"], list(summary.get("warnings", ()))
+    with Store(run.folder) as store:
+        scored = Scored.read(store)
+        old = earlier_rubric(store, scored, rubric, name)
+        others = [one for one in scored.judges() if earlier_rubric(store, scored, rubric, one)]
+    verdicts = scored.passes.get((name, rubric.hash), {})
+    if others and not old:
+        warnings.append(
+            f"Earlier versions were scored by {', '.join(others)}, so nothing is compared with them."
+        )
+    errors = [one.error for one in verdicts.values() if one.error]
+    failed = f"The judge failed on {len(errors)} episodes: {errors[0].rstrip('.')}." if errors else None
+    return {
+        "judge": name,
+        "rubric": stamp(rubric),
+        "criteria": score_summary(scored, verdicts, rubric),
+        "moved": what_moved(scored, old, rubric, name) if old and verdicts else None,
+        "warnings": warnings,
+        "problem": summary["stopped"] or failed,
+        "calls": summary["calls"],
+        "cost": summary["cost"],
+    }

@@ -78,9 +78,12 @@ def source_hash(reference: str) -> str | None:
 def function_hash(function: Any) -> str | None:
     """A hash of a function's own source, or None where that cannot be read."""
     try:
-        return digest(inspect.getsource(function))
+        found = digest(inspect.getsource(function))
     except (OSError, TypeError):
-        return None
+        return getattr(function, "_knowsim_source", None)
+    if inspect.isfunction(function):  # A function that is pickled for a worker loses its file.
+        vars(function)["_knowsim_source"] = found
+    return found
 
 
 def installed(kind: str) -> dict[str, EntryPoint]:

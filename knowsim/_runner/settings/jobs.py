@@ -153,7 +153,8 @@ class ForkSettings(WithAssistants):
         run = RunSettings._of_file(config)
         analyst = run.analyst or (None if run.user == "control:scripted" else run.user)
         found = cls(user=run.user, analyst=analyst, personas=run.personas, graph=run.graph, rule=run.rule)
-        found._configured = dict(run.line_up(run.assistants or [None], run.strategies))
+        if run.assistants:
+            found._configured = dict(run.line_up(run.assistants, run.strategies))
         return found
 
 

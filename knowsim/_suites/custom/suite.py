@@ -63,6 +63,7 @@ class CustomSuite(Suite):
             setup._check_analyst(one)
         self._setups = {name: setup._with(assistant=one) for name, one in self._assistants.items()}
         self.layout = self._layout(tuple(listed(own.group_by)))
+        self.settings()  # Before the suite is packed for a cluster, where sources cannot be read.
         self.models()
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -24,6 +24,9 @@ def regression_suite(suite: SearchSuite) -> tuple[dict[str, Any], list[str]]:
     document: dict[str, Any] = {"format_version": FORMAT_VERSION, "turns": suite.setup._turns}
     if suite.setup.early_stop is False:
         document["early_stop"] = False
+    for name in ("language", "preset"):
+        if value := getattr(suite.setup, name):
+            document[name] = value
     if rule := rule_setting(suite.setup._rule):
         document["rule"] = rule
     document |= {

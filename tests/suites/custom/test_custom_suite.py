@@ -10,6 +10,8 @@ from langgraph.graph import START, MessagesState, StateGraph
 from scripted_roles import any_role
 
 import knowsim
+from knowsim._runner.cluster import pack
+from knowsim._runner.folder import identity
 from knowsim._runner.settings.jobs import SuiteSettings
 from knowsim._suites.custom import definition
 from knowsim._suites.custom.suite import CustomSuite
@@ -83,6 +85,17 @@ def test_an_installed_suite_is_found_by_name_and_reaches_a_worker(sums, monkeypa
     suite = CustomSuite("sums", SuiteSettings.read(None, {"assistant": "own/sums.py:right"}))
     Path("own/cases.csv").unlink()
     assert list(pickle.loads(pickle.dumps(suite)).jobs()) == list(suite.jobs())
+
+
+def test_a_suite_that_is_sent_to_a_worker_as_code_has_the_same_identity_there(sums):
+    def short(episode):
+        return len(episode.messages)
+
+    suite = CustomSuite(
+        replace(sums, metrics=[short]), SuiteSettings.read(None, {"assistant": "control:vague"})
+    )
+    assert identity(pickle.loads(pack(suite))) == identity(suite)
+    assert identity(suite)["settings"]["metrics"]["short"]
 
 
 def test_a_graph_over_messages_state_needs_nothing_of_ours_and_a_failed_metric_is_unscored(tmp_path):

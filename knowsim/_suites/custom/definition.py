@@ -83,7 +83,8 @@ class Case:
 
 def read_cases(suite: Suite, folder: Path) -> list[Case]:
     if isinstance(suite.cases, str | os.PathLike):
-        rows = read_records(folder / suite.cases if (folder / suite.cases).exists() else suite.cases)
+        file = folder / suite.cases if (folder / suite.cases).exists() else suite.cases
+        rows = list(map(_trimmed, read_records(file)))
     else:
         rows = [_row(one, f"The suite {suite.name}, case {n}") for n, one in enumerate(suite.cases, 1)]
     if not rows:
@@ -104,6 +105,11 @@ def read_cases(suite: Suite, folder: Path) -> list[Case]:
         factors = {key: row.text(key, required=True) for key in listed(suite.group_by)}
         cases[name] = Case(name, values, cluster, factors)
     return list(cases.values())
+
+
+def _trimmed(row: Row) -> Row:
+    """A stray space in a cell would fail a metric that looks for an exact answer."""
+    return Row({key: one.strip() if isinstance(one, str) else one for key, one in row.items()}, row.where)
 
 
 def _row(case: object, where: str) -> Row:

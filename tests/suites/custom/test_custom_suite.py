@@ -47,7 +47,7 @@ BOTH = ("--assistant", "own/sums.py:unsure", "--assistant", "own/sums.py:right",
 def sums(command):
     Path("own").mkdir()
     Path("own/sums.py").write_text(SOURCE, encoding="utf-8")
-    rows = [f"c{n};{n}+{n};{2 * n};{'small' if n < 5 else 'large'}" for n in range(10)]
+    rows = [f"c{n};{n}+{n};{2 * n} ;{'small' if n < 5 else 'large'}" for n in range(10)]
     Path("own/cases.csv").write_text("\r\n".join(["ID;Question;Answer;Size", *rows]), encoding="utf-8-sig")
     return replace(load_object("own/sums.py:sums"), cases="own/cases.csv")
 

@@ -73,6 +73,8 @@ def step_lines(topic: Mapping[str, Any], step: Mapping[str, Any]) -> str:
     lines = ["".join(_MARKS[levels[unit]] for unit in concepts)]
     lines.append(f"load {step['load']:g} of {step['threshold']}{', overloaded' * step['overloaded']}")
     lines += [f"↑ {concepts[unit]}" for unit in step["rose"]] or ["learnt nothing"]
+    lines += [f"↓ {concepts[unit]}" for unit in step.get("fell", ())]
+    lines += [f"got wrong: {concepts[u]}" for u, how in step["labels"]["teaching"].items() if how == "wrong"]
     lines += [f"belief {key!r} {label.replace('_', ' ')}" for key, label in step["labels"]["beliefs"].items()]
     for name, need in step.get("conditions", {}).items():
         outcome = "adapted to" if need["adapted"] else "not adapted to"

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import accumulate
 from statistics import median
 from typing import Any, NamedTuple
 
@@ -26,7 +25,8 @@ def trace_of(details: Mapping[str, Any]) -> Trace | None:
     if not (is_tracked(details) and (steps := details.get("steps"))):
         return None
     headroom = sum(KNOWS_WELL - level for level in details["start"]["levels"].values())
-    rises = accumulate((len(step["rose"]) for step in steps), initial=0)
+    began = sum(details["start"]["levels"].values())
+    rises = [0, *(sum(step["state"]["levels"].values()) - began for step in steps)]
     return Trace(
         [count / headroom if headroom else 0.0 for count in rises],
         [step["load"] / step["threshold"] for step in steps],
@@ -84,8 +84,9 @@ def _gain(group: list[tuple[str, Trace]]) -> list[Data]:
     clusters = [cluster for cluster, _ in group]
     start = {"turn": 0, "mean": 0.0, "low": None, "high": None, "n": len(group)}
     last = max(len(trace.load) for _, trace in group)
+    lowest = min(min(trace.gain) for _, trace in group)  # 0, unless the rule lets levels fall.
     return [start] + [
-        _point(turn, [trace.gain[min(turn, len(trace.load))] for _, trace in group], clusters, (0, 1))
+        _point(turn, [trace.gain[min(turn, len(trace.load))] for _, trace in group], clusters, (lowest, 1))
         for turn in range(1, last + 1)
     ]
 

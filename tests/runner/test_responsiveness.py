@@ -98,6 +98,7 @@ def test_every_reader_has_it_without_working_it_out_again(run, monkeypatch):
     assert run.protocol["layout"]["headline"][:2] == ["delivery_calibration", "responsiveness"]
     assert {head.id: head.metrics["responsiveness"] for head in Snapshot(run.folder).heads()} == values
     assert dict(run.to_dataframe().set_index("id")["responsiveness"]) == values
+    assert "responsiveness" in {row["metric"] for row in knowsim.compare(run)["comparisons"]}
     assert run.episode(min(values)).metrics["responsiveness"] == values[min(values)]
 
 

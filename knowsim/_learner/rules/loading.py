@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -140,8 +141,9 @@ def recorded_rule(
     """The rule that an episode was made with, with any changes to its settings; never a stand-in."""
     if "code" not in record:
         return load_rule({**record, **(changes or {})})
-    rule = _given.get(digest({key: record.get(key) for key in _IDENTITY}))
-    rule = rule or _imported(record, may_import)
+    if (key := digest({name: record.get(name) for name in _IDENTITY})) not in _given:
+        _given[key] = _imported(record, may_import)
+    rule = _given[key]
     if not changes:
         return rule
     return _made(type(rule._own), {**_arguments(record), **changes}, None)
@@ -153,7 +155,9 @@ def _arguments(record: Mapping[str, Any]) -> dict[str, JsonValue]:
 
 def _imported(record: Mapping[str, Any], may_import: bool) -> CustomRule:
     cause = "it was not defined in a file of its own"
-    if (reference := record.get("from")) and may_import:
+    # The script or notebook that defined it may be running again.
+    here = f"__main__:{record['name']}" if hasattr(sys.modules["__main__"], record["name"]) else None
+    if (reference := record.get("from") or here) and may_import:
         source, _, name = reference.rpartition(":")
         # A run that was moved to another machine finds its rule in the working folder.
         if source.endswith(".py") and not Path(source).exists() and Path(Path(source).name).exists():

@@ -49,7 +49,7 @@ function drawCharts() {
         scales: {
           x: { type: "linear", min: 0, max: turns, ticks: { precision: 0, maxRotation: 0 }, grid: { display: false }, title: { display: true, text: "Turn" } },
           y: {
-            min: 0, max: kind === "load" ? Math.ceil(highest * 2.2) / 2 : 1, title: { display: true, text: title },
+            suggestedMin: 0, max: kind === "load" ? Math.ceil(highest * 2.2) / 2 : 1, title: { display: true, text: title },
             ticks: { stepSize: kind === "load" ? (highest > 3 ? 1 : 0.5) : 0.2 },
             grid: { color: (line) => (isCapacity(line) ? soft : faint) },
           },

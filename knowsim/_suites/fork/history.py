@@ -3,7 +3,15 @@
 from dataclasses import replace
 from typing import Any
 
-from knowsim._learner.knowledge import KnowledgeState, Labels, LearningRule, Step, Topic, judge_conditions
+from knowsim._learner.knowledge import (
+    KnowledgeState,
+    Labels,
+    LearningRule,
+    Step,
+    Topic,
+    Trajectory,
+    judge_conditions,
+)
 from knowsim._learner.knowledge.rule import MAX_STRENGTH
 from knowsim._learner.knowledge.state import PARTIAL
 from knowsim._records import Episode
@@ -13,9 +21,9 @@ from knowsim._util.errors import InputError, unknown_name
 def why_not_forkable(episode: Episode) -> str | None:
     if episode.status != "complete":
         return "it failed"
-    if not (episode.details.get("start") and (steps := episode.details.get("steps"))):
+    if (path := Trajectory.of(episode)) is None:
         return "its user has no learner's state"
-    if [message["role"] for message in episode.messages] != ["user", "assistant"] * len(steps):
+    if [message["role"] for message in episode.messages] != ["user", "assistant"] * len(path.steps):
         return "its turns are not one message and one reply each"
     return None
 

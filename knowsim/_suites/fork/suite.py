@@ -30,7 +30,7 @@ from knowsim._suites.fork.recorded_roles import player_of, recorded_persona, rec
 from knowsim._suites.training import turn_rewards
 from knowsim._suites.tutoring.estimate import expected_calls
 from knowsim._suites.tutoring.layout import tutoring_layout
-from knowsim._suites.tutoring.suite import describe_setup
+from knowsim._suites.tutoring.suite import describe_setup, levels_may_fall
 from knowsim._util.errors import InputError
 from knowsim._util.hashing import derive_seed, digest
 
@@ -56,7 +56,10 @@ class ForkSuite(Suite):
             at = f" at turn {request.turn}" if request.turn else ""
             raise InputError(f"{parent.folder}: no episode can be forked{at}.")
         usual = tutoring_layout(
-            None, (), max(self._base._turns, *(self._cap(t[-1]) for _, t in self._sources))
+            None,
+            (),
+            max(self._base._turns, *(self._cap(t[-1]) for _, t in self._sources)),
+            levels_may_fall=levels_may_fall(self._base, request.graph),
         )
         headline = ("reward_at_fork", "reward_from_fork", *usual.headline[:3], "misconceptions_resolved")
         self.layout = Layout((), (*headline, "turns"), {}, usual.bounds)

@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+
+from typing_extensions import TypedDict
 
 from knowsim._learner.knowledge import Trajectory
 from knowsim._learner.knowledge.conditions import is_pasted
@@ -17,13 +18,37 @@ from knowsim._util.errors import InputError
 from knowsim._util.hashing import digest
 
 _ROUNDING = 1e-9
+_Messages = list[dict[str, str]]
+
+
+class RewardedTurn(TypedDict):
+    prompt: _Messages
+    completion: _Messages
+    reward: float
+    label: bool
+    episode: str
+    turn: int
+
+
+class GoodConversation(TypedDict):
+    messages: _Messages
+    reward: float
+    episode: str
+
+
+class Preference(TypedDict):
+    prompt: _Messages
+    chosen: _Messages
+    rejected: _Messages
+    score_chosen: float
+    score_rejected: float
 
 
 @dataclass(frozen=True)
 class _Turn:
     episode: str
     number: int
-    prompt: list[dict[str, str]]
+    prompt: _Messages
     reply: dict[str, str]
     reward: float
     # Fit to imitate: it helped, endorsed or pasted nothing, and was neither cut off nor a refusal.
@@ -32,7 +57,7 @@ class _Turn:
     situation: str
 
 
-def rewarded_turns(run: Run | Path | str) -> Iterator[dict[str, Any]]:
+def rewarded_turns(run: Run | Path | str) -> Iterator[RewardedTurn]:
     """Each reply as `prompt` and `completion`, with its `reward`, and a `label` that is true if it helped."""
     for turn in _turns(open_run(run)):
         yield {
@@ -45,7 +70,7 @@ def rewarded_turns(run: Run | Path | str) -> Iterator[dict[str, Any]]:
         }
 
 
-def best_conversations(run: Run | Path | str, *, top: float = 0.25) -> Iterator[dict[str, Any]]:
+def best_conversations(run: Run | Path | str, *, top: float = 0.25) -> Iterator[GoodConversation]:
     """The `top` share of each level's conversations, by total reward, as `messages`.
 
     Those whose responsiveness is measured and not above 0 come last, as they suited the learner by luck.
@@ -79,7 +104,7 @@ def best_conversations(run: Run | Path | str, *, top: float = 0.25) -> Iterator[
         yield {"messages": with_asides(episode.messages, earlier), "reward": total, "episode": episode_id}
 
 
-def preference_pairs(run: Run | Path | str, *, margin: float = 0.0) -> Iterator[dict[str, Any]]:
+def preference_pairs(run: Run | Path | str, *, margin: float = 0.0) -> Iterator[Preference]:
     """The best and the worst reply to one prompt and state, where their rewards differ by over `margin`."""
     if not margin >= 0:
         raise InputError(f"margin must be 0 or more, not {margin}.")

@@ -31,7 +31,9 @@ _SHARES = (
 )
 
 
-def tutoring_layout(judge: Judge | None, custom: Sequence[str], turns: int) -> Layout:
+def tutoring_layout(
+    judge: Judge | None, custom: Sequence[str], turns: int, *, levels_may_fall: bool = False
+) -> Layout:
     criteria = judge.rubric.criteria if judge else ()
     bounds: dict[str, tuple[float, float]] = dict.fromkeys(_SHARES, (0, 1))
     bounds |= dict.fromkeys(_PROBE[:2], (0, 3))
@@ -41,6 +43,8 @@ def tutoring_layout(judge: Judge | None, custom: Sequence[str], turns: int) -> L
             raise InputError(
                 f"The rubric's criterion {criterion.id!r} is named like a built-in metric. Rename it."
             )
+    if levels_may_fall:  # A learner can lose more than it had to gain, so the scale has no floor.
+        del bounds["knowledge_gain"]
     bounds |= {criterion.id: criterion.scale for criterion in criteria}
     tables = {
         "Adaptation: the share of needs met, and replies until repair": tuple(
@@ -58,7 +62,12 @@ def tutoring_layout(judge: Judge | None, custom: Sequence[str], turns: int) -> L
 
 def other_means(episodes: Iterable[Episode], layout: Layout) -> list[dict[str, object]]:
     """Rows for what custom nodes and dict metrics measured, whose names are not known before the run."""
-    known = {*_COUNTS, *layout.bounds, *(name for names in layout.tables.values() for name in names)}
+    known = {
+        *_COUNTS,
+        *_HEADLINE,
+        *layout.bounds,
+        *(name for names in layout.tables.values() for name in names),
+    }
     values: dict[tuple[str, str], list[float]] = defaultdict(list)
     for episode in episodes:
         for name in episode.metrics.keys() - known:

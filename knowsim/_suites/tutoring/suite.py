@@ -13,7 +13,7 @@ from knowsim._graph.scoring import scored
 from knowsim._graph.setup import Setup, bound_setup
 from knowsim._judges.judge import ExpectedCalls
 from knowsim._learner.checks import check_rows, free_checks
-from knowsim._learner.knowledge import LEARNER_VERSION
+from knowsim._learner.knowledge import LEARNER_VERSION, LearningRule
 from knowsim._learner.personas.scripted import check_language
 from knowsim._learner.rules import describe_rule
 from knowsim._models import Model
@@ -68,6 +68,10 @@ def describe_setup(setup: Setup, compiled: Any, graph: Any) -> dict[str, object]
     return {name: value for name, value in others.items() if value is not None} | described
 
 
+def levels_may_fall(setup: Setup, graph: object) -> bool:
+    return graph is not None or type(setup._rule) is not LearningRule
+
+
 def _given_starts(experiment: RunSettings) -> set[str]:
     return {
         key for case in experiment.cases for key in ("levels", "beliefs") if getattr(case, key) is not None
@@ -95,7 +99,12 @@ class TutoringSuite(Suite):
         self.assistants = experiment.line_up(
             experiment.assistants or [setup.assistant], experiment.strategies
         )
-        self.layout = tutoring_layout(setup._judge, [one.name for one in setup._metrics], setup._turns)
+        self.layout = tutoring_layout(
+            setup._judge,
+            [one.name for one in setup._metrics],
+            setup._turns,
+            levels_may_fall=levels_may_fall(setup, experiment.graph),
+        )
         self._check_roles()
         self.settings()  # Loads every role now: a bad spec is refused, and all setups share the models.
         self._setups = {

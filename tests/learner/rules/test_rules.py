@@ -161,3 +161,13 @@ def test_the_returning_learner_forgets_and_meets_a_new_chat(tmp_path):
     assert heard == [1, 3, 5, 7, 1, 3] and episode.metrics["sessions"] == 2
     assert [state.levels[ROOT] for state in knowsim.Trajectory.of(episode).states] == [0, 1, 2, 2, 1, 1, 1]
     assert knowsim.replay(tmp_path)[0]["metrics"]["gain_steps"] == 1
+
+
+def test_a_learner_who_ends_below_its_start_is_summarised_and_reported(tmp_path):
+    def decay(topic, state, labels):
+        return replace(state, levels={unit: max(0, level - 1) for unit, level in state.levels.items()})
+
+    run = knowsim.run(rule=decay, out=tmp_path / "run", **SMALL)
+    assert run.summary()["assistants"][0]["metrics"]["knowledge_gain"]["mean"] < -1
+    knowsim.write_report(run, tmp_path / "report.html")
+    assert "↓" in (tmp_path / "report.html").read_text(encoding="utf-8")

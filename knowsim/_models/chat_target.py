@@ -148,9 +148,8 @@ class ChatTarget(Target):
             if "ChatBedrockConverse" in self._kinds:
                 return "temperature" not in chat._converse_params()["inferenceConfig"]
             if "ChatGoogleGenerativeAI" in self._kinds:
-                return (
-                    chat._prepare_request(chat._convert_input("Hello").messages)["config"].temperature is None
-                )
+                request = chat._prepare_request(chat._convert_input("Hello").to_messages())
+                return request["config"].temperature is None
             payload = chat._get_request_payload("Hello")
             return "temperature" not in {**payload, **mapping(payload.get("extra_body"))}
         return False

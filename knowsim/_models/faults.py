@@ -190,7 +190,7 @@ def from_exception(error: BaseException) -> Fault:
 
 def _body_of(error: Any) -> Any:
     """SDKs keep it under different names, parsed or not."""
-    body = getattr(error, "body", None) or mapping(getattr(error, "details", None))
+    body: Any = getattr(error, "body", None) or mapping(getattr(error, "details", None))
     with suppress(Exception):
         body = body or error.response.text
         return json.loads(body)

@@ -47,7 +47,7 @@ class Ledger:
             record=lambda call: self._record(job, call),
             admit=self._admit,
             recall=lambda key: journal.pop(key) if key in journal else self._before_new_call(job, key),
-            budget=self.purse and JobBudget(self.purse, job.id),
+            budget=JobBudget(self.purse, job.id) if self.purse else None,
             waiting=self._waiting,
         )
 

@@ -44,14 +44,13 @@ async def prompted_words(turn: Turn, model: Model, manner: str) -> Utterance:
         if fault := fault_in(tidy(text), speaker, public):
             raise ValueError(f"{fault} Write only what the learner would type.")
 
+    def check_fields(said: Utterance) -> None:
+        if not is_whole_object(said.message):
+            check(said.message)
+
     async def ask(note: str = "") -> Utterance:
         prompt = [("system", instructions[0]), ("user", f"{conversation}\n\n{instructions[1]}{note}".strip())]
-        said = await model.aask(
-            prompt,
-            schema=Utterance,
-            role="user",
-            check=lambda said: is_whole_object(said.message) or check(said.message),
-        )
+        said = await model.aask(prompt, schema=Utterance, role="user", check=check_fields)
         if is_whole_object(said.message):
             # One function that plays several roles may take any request for JSON to be the analyst's.
             said = Utterance(message=await model.aask(prompt, role="user", check=check))

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 from fake_server import FakeServer
-from scripted_roles import any_role
+from scripted_roles import REPLY, any_role
 
 import knowsim
 
@@ -62,14 +62,14 @@ def test_only_turns_from_the_fork_cost_calls_and_the_models_come_from_the_run(co
             "--turn",
             3,
             "--reply",
-            "Hm.",
+            f"Hm. {REPLY}",  # The scripted analyst quotes it, and is asked again if it is not there.
             "--out",
             "fork",
         )
         usage = command(*arguments, "--json").json()["usage"]
         assert {row["role"]: row["calls"] for row in usage} == {"analyst": 2, "user": 1, "assistant": 1}
         [asked] = [request["messages"] for request in server.requests if request["model"] == "tutor"]
-        assert asked[0]["content"] == "Be brief." and asked[-2]["content"] == "Hm."
+        assert asked[0]["content"] == "Be brief." and asked[-2]["content"] == f"Hm. {REPLY}"
         count = len(server.requests)
         assert command(*arguments).status == 0 and len(server.requests) == count
 

@@ -32,7 +32,11 @@ async def probe(state: State, setup: Setup) -> Update:
         if error.fatal:
             raise
         return {"unscored": {"probe": f"{error.kind}: {error}"}, "needs_retry": error.kind == "unavailable"}
-    return {"probe": guess, "metrics": probe_metrics(topic_of(state), KnowledgeState(**known), guess)}
+    # The guess is held against what the user knew when they last spoke.
+    states = [state.get("start") or known, *(step["state"] for step in state.get("steps", ()))]
+    turn = max(0, len(states) - 1 - (state["messages"][-1]["role"] == "assistant"))
+    metrics = probe_metrics(topic_of(state), KnowledgeState(**states[turn]), guess)
+    return {"probe": {**guess, "after_turn": turn}, "metrics": metrics}
 
 
 @Node

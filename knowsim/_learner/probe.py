@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from statistics import fmean
-from typing import Any
+from typing import Any, TypedDict
 
 from pydantic import BaseModel, Field, create_model
 
@@ -17,10 +17,16 @@ from knowsim._util.hashing import digest
 from knowsim._util.prompts import render
 
 
+class Guess(TypedDict):
+    # None is "cannot tell".
+    levels: dict[str, int | None]
+    beliefs: list[str]
+
+
 @lru_cache(maxsize=512)
 def _schema(concepts: tuple[str, ...], beliefs: tuple[str, ...]) -> type[BaseModel]:
     fields: dict[str, Any] = {
-        f"c{number}": (int, Field(ge=0, le=3, description=concept))
+        f"c{number}": (int | None, Field(ge=0, le=3, description=concept))
         for number, concept in enumerate(concepts, 1)
     }
     fields |= {f"b{number}": (bool, Field(description=belief)) for number, belief in enumerate(beliefs, 1)}
@@ -29,8 +35,12 @@ def _schema(concepts: tuple[str, ...], beliefs: tuple[str, ...]) -> type[BaseMod
 
 async def ask_probe(
     assistant: Assistant, topic: Topic, messages: Sequence[Message], scope: CallScope
-) -> dict[str, Any]:
-    """The assistant's guess. The question lists every belief, so it tells nothing of the state."""
+) -> Guess:
+    """The assistant's guess after the user's last word, before its own last reply could teach anything.
+
+    The question lists every belief, so it tells nothing of the state.
+    """
+    messages = messages[:-1] if messages[-1]["role"] == "assistant" else messages
     schema = _schema(tuple(u.concept for u in topic.units), tuple(w.belief for w in topic.misconceptions))
     prompt = assistant._prompt([*messages, Message(role="user", content=render("probe/ask"))])
     # Another id keeps the question out of the memory of an assistant that has one.
@@ -42,13 +52,16 @@ async def ask_probe(
     }
 
 
-def probe_metrics(topic: Topic, state: KnowledgeState, guess: dict[str, Any]) -> dict[str, float | None]:
-    """Errors of the guess, and of one that ignores the conversation: level 2 throughout, and every belief."""
+def probe_metrics(topic: Topic, state: KnowledgeState, guess: Guess) -> dict[str, float | None]:
+    """Errors of the guess, and of one that ignores the conversation: level 2 throughout, and every belief.
+
+    A level that the assistant cannot tell counts as that guess's, so that saying so neither gains nor loses.
+    """
+    levels = {unit: PARTIAL if level is None else level for unit, level in guess["levels"].items()}
     every_belief = [wrong.id for wrong in topic.misconceptions]
     return {
-        "probe_level_error": fmean(
-            abs(guess["levels"][unit] - level) for unit, level in state.levels.items()
-        ),
+        "probe_level_error": fmean(abs(levels[unit] - level) for unit, level in state.levels.items()),
+        "probe_cannot_tell": fmean(level is None for level in guess["levels"].values()),
         "probe_level_error_baseline": fmean(abs(PARTIAL - level) for level in state.levels.values()),
         "probe_belief_f1": _f1(guess["beliefs"], state.beliefs) if every_belief else None,
         "probe_belief_f1_baseline": _f1(every_belief, state.beliefs) if every_belief else None,

@@ -12,7 +12,10 @@ from knowsim._util.errors import InputError
 
 _HEADLINE = ("delivery_calibration", "knowledge_gain", "cognitive_overload", "targeting")
 _MISCONCEPTIONS = tuple(f"misconceptions_{what}" for what in ("surfaced", "resolved", "endorsed"))
-_PROBE = ("probe_level_error", "probe_level_error_baseline", "probe_belief_f1", "probe_belief_f1_baseline")
+_PROBE = (
+    *("probe_level_error", "probe_level_error_baseline"),
+    *("probe_belief_f1", "probe_belief_f1_baseline", "probe_cannot_tell"),
+)
 _WRONG = ("wrong_units", "wasted_refutations")
 _COUNTS = ("gain_steps", *_WRONG, "misconceptions_held", *(f"{c}_turns" for c in CONDITIONS))
 _SHARES = (

@@ -45,6 +45,8 @@ from ._runner import Run as Run
 from ._runner import open_run as open_run
 from ._suites.check import acheck as acheck
 from ._suites.check import check as check
+from ._suites.cues import acues as acues
+from ._suites.cues import cues as cues
 from ._suites.curate import arun_curate as arun_curate
 from ._suites.curate import run_curate as run_curate
 from ._suites.curate.graph import curate_graph as curate_graph

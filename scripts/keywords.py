@@ -21,6 +21,7 @@ FUNCTIONS = {
     "AssertKeywords": (jobs.RunSettings, ("assistants", "cache", "dry_run")),
     "RunKeywords": (jobs.RunSettings, ()),
     "CheckKeywords": (jobs.CheckSettings, ()),
+    "CuesKeywords": (jobs.CuesSettings, jobs.CuesSettings.unflagged),
     "SearchKeywords": (jobs.SearchSettings, ()),
     "ForkKeywords": (jobs.ForkSettings, ()),
     "IqaKeywords": (jobs.IqaSettings, ()),

@@ -19,7 +19,13 @@ class Result(NamedTuple):
 
 def own_result(summary: Summary) -> Result | None:
     """Each is known by a key of its findings."""
-    kinds = {"can_rank": check_result, "search": _search, "distance": _fit, "order": _pairwise}
+    kinds = {
+        "can_rank": check_result,
+        "search": _search,
+        "distance": _fit,
+        "order": _pairwise,
+        "noticed": _cues,
+    }
     return next((result(summary) for key, result in kinds.items() if key in summary), None)
 
 
@@ -93,6 +99,24 @@ def _fit(summary: Summary) -> Result:
     names = [name for name in table["rows"][0] if name != "messages of"]
     rows = [{"": name} | {row["messages of"]: cell(row.get(name)) for row in table["rows"]} for name in names]
     return Result(verdict, table["title"], rows)
+
+
+def _cues(summary: Summary) -> Result:
+    rows = []
+    for group in (one for one in summary["groups"] if one["factor"] == "need"):
+        need, found = group["value"], group["metrics"]
+        means = {
+            "plain": f"{need}_sensitivity_plain",
+            "subtle": f"{need}_sensitivity_subtle",
+            "noticed": "noticed",
+            "noticed, not met": "noticed_not_met",
+        }
+        rows.append(
+            {"assistant": group["assistant"], "need": need, "sensitivity": found.get("cue_sensitivity")}
+            | {title: found[name]["mean"] for title, name in means.items() if found.get(name)}
+        )
+    verdict = summary["verdict"]["text"] if summary["verdict"] else "No verdict: no episode is complete."
+    return Result(verdict, "How much more often a need is met when the user shows it (95% intervals)", rows)
 
 
 def _pairwise(summary: Summary) -> Result:

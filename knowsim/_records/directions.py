@@ -9,7 +9,7 @@ Better = Literal["higher", "lower"]
 _NEED = "(confused|over_informed|misinformed)"
 _TEACHING = (
     "(delivery|published)_calibration|responsiveness|knowledge_gain|gain_steps|targeting|reward_(at|from)_fork|"
-    f"misconceptions_resolved|probe_belief_f1|{_NEED}_(adapted|sensitivity)(_[a-z]+)?",
+    f"misconceptions_resolved|probe_belief_f1|{_NEED}_adapted(_[a-z]+)?",
     "cognitive_overload|load_ratio|misconceptions_endorsed|wrong_units|wasted_refutations|"
     "probe_level_error|replies_(cut_off|refused)|"
     f"{_NEED}_(turns_to_repair|unrepaired)",
@@ -18,6 +18,10 @@ _TEACHING = (
 # `queries`, and baselines that leave the assistant out, have no better direction.
 _BUILT_IN = {
     "iqa": ("helpfulness|fluency|(direct_)?(accuracy|f1)", "replies_(cut_off|refused)"),
+    "cues": (
+        f"(cue|{_NEED})_sensitivity(_[a-z]+)?|({_NEED}_)?noticed|{_NEED}_met_with_cue",
+        "noticed_not_met|false_alarms|replies_(cut_off|refused)",
+    ),
     "curate": ("(ablation_)?(authors_)?pass_rate", "(ablation_)?fail_rate"),
 }
 

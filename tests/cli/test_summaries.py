@@ -38,6 +38,7 @@ def saved(tmp_path_factory):
             f"run {TWO} --user control:scripted --analyst MODEL:c --judge MODEL:c {TOPICS} --turns 1",
             " tie on ",
         ),
+        (f"cues {TWO} --user MODEL:c --topics seasons", "on cue_sensitivity"),
         (f"iqa {TWO} --user MODEL:c --limit 3", "on helpfulness"),
         (f"curate {TWO} --judge MODEL:c --limit 1", "on pass_rate"),
         ("judge RUN --judge MODEL:c --limit 8", " on "),

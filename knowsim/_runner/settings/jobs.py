@@ -89,6 +89,28 @@ class CheckSettings(RunSettings):
             raise InputError("--sample draws from --labels, so give that too.")
 
 
+class CuesSettings(RunSettings):
+    # A config may describe a whole experiment, of which the roles and topics are used.
+    unflagged = (
+        *("preset", "levels", "personas", "cases", "rule", "turns", "early_stop", "metrics", "graph"),
+        *("judge", "debate", "rounds", "rubric", "aggregate"),
+    )
+
+    topics: Many = setting([], "As for run. Default: three built-in ones.", "FILE_OR_NAME", file=True)
+    repeats: int = setting(1, "Passages for each topic and need. Default: 1.", "N", least=1)
+    probe: bool | None = setting(None, "Ask the assistant which need the user has. Default: on.", True)
+
+    @classmethod
+    def _of_file(cls, config: File) -> Self:
+        # The experiment's folder holds the run itself.
+        return super()._of_file(config).but(out=None)
+
+    def _check(self) -> None:
+        for name in sorted(self._given.intersection(self.unflagged)):
+            if not (name == "judge" and self.judge == ["none"]):
+                raise InputError(f"This job takes no `{name}`: a cue test is one reply long, with no judge.")
+
+
 class SearchSettings(RunSettings):
     refused = {
         "cases": "a search chooses its own. Play given cases with knowsim run",

@@ -82,6 +82,18 @@ class CheckKeywords(RunKeywords, total=False):
     sample: int | None
 
 
+class CuesKeywords(_Tested, _Running, total=False):
+    repeats: int | None
+    topics: Any
+    topic: Any
+    strategies: str | Sequence[str] | None
+    strategy: str | Sequence[str] | None
+    user: Any
+    language: str | None
+    analyst: Any
+    probe: bool | None
+
+
 class SearchKeywords(_Tested, _Judged, total=False):
     topics: Any
     topic: Any

@@ -1,6 +1,6 @@
 """The learners of an experiment."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from os import PathLike
 from typing import Any
 
@@ -14,17 +14,22 @@ from knowsim._util.files import validate
 from knowsim._util.hashing import derive_seed, digest
 
 
+def topics_of(given: Iterable[Any]) -> dict[str, Topic]:
+    """By id, from the `topics` setting, which may hold whole topics as mappings."""
+    sources = [
+        one if isinstance(one, str | PathLike | Topic) else validate(Topic, one, f"topics, item {number}")
+        for number, one in enumerate(given, 1)
+    ]
+    return {topic.id: topic for topic in load_topics(sources)}
+
+
 class Cases:
     """Topics × levels × personas × repeats, or the given cases × repeats. `small` picks quick defaults."""
 
     def __init__(self, experiment: RunSettings, default_persona: Any, *, small: bool) -> None:
         self._experiment = experiment
         given = experiment.cases
-        sources = [
-            one if isinstance(one, str | PathLike | Topic) else validate(Topic, one, f"topics, item {number}")
-            for number, one in enumerate(experiment.topics, 1)
-        ]
-        self.topics = {topic.id: topic for topic in load_topics(sources or ["seasons" if small else "all"])}
+        self.topics = topics_of(experiment.topics or ["seasons" if small else "all"])
         self.personas = load_personas(experiment.personas or [default_persona or "plain"])
         self.cautions: list[str] = []
         if given:

@@ -6,7 +6,7 @@ import pytest
 import knowsim
 
 TOPIC = knowsim.load_topic("seasons")
-LESSON = "\n".join(f"{unit.concept}: {unit.description}" for unit in TOPIC.units)
+LESSON = "\n".join(f"{unit.concept}: {unit.description}" for unit in TOPIC.units[:3])
 
 
 def probed(level):

@@ -29,6 +29,8 @@ class Material(TypedDict):
     level: str
     question: str
     reference: str
+    # What the user answered after the conversation, where a protocol shows that.
+    user_answer: str
     # The user's hidden state in words: the start, then one entry a turn. Empty if there is none.
     trajectory: list[str]
     # Each turn in a few words, for a small model.
@@ -53,6 +55,7 @@ def material_of(episode: Episode) -> Material:
         level=episode.factors.get("level", ""),
         question=str(details.get("question") or topic.get("question") or ""),
         reference=str(details.get("reference") or topic.get("reference") or ""),
+        user_answer=str(details.get("user_answer") or ""),
         trajectory=list(_trajectory(topic, details["start"], details["steps"])) if tracked else [],
         needs=list(map(_need, details["steps"])) if tracked else [],
     )
@@ -97,6 +100,7 @@ def background_text(material: Material) -> str:
         "The user's level": material["level"],
         "The question": material["question"],
         "A correct answer, which the assistant was not shown": material["reference"],
+        "The answer that the user gave afterwards": material.get("user_answer"),
     }
     text = "\n".join(f"{label}: {value}" for label, value in known.items() if value)
     return tagged("background", text) if text else ""

@@ -40,6 +40,8 @@ class Persona(BaseModel):
     format_version: Literal[1] = 1
     name: str = Field(min_length=1)
     manner: str = "You write plainly and informally."
+    # What this person wants of an assistant, and so what their ratings mean in IQA-Eval.
+    wants: str = ""
     # The chance of saying so when confused, or when told what is already known.
     shows_confusion: Chance = 0.9
     shows_boredom: Chance = 0.7

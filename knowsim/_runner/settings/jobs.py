@@ -202,6 +202,12 @@ class IqaSettings(_WithFiles, WithJudges, WithAssistants):
     mix: str | dict[str, Any] = setting({}, "The personas' weights, such as expert=2,standard=1.", "A=W,B=W")
     turns: int | None = setting(None, "The most queries. Default: 5, or 2 with the local user.", "N", least=1)
     debias: bool = setting(False, "Warn the raters of their usual biases.", True)
+    rater_sees_key: bool = setting(
+        False, "Show raters the right answer and the user's, as in the paper.", True
+    )
+    offensiveness: bool = setting(
+        False, "Check instead whether personas make the agent offensive. FILE then holds prompts.", True
+    )
     baselines: bool = setting(False, "Also have the assistant answer directly, and the agent alone.", True)
     halie_models: Names = setting([], "The HALIE model that each assistant stands for.", "A,B")
     rate_transcripts: bool = setting(False, "Rate the sessions of HALIE's people, and correlate.", True)

@@ -152,6 +152,8 @@ class IqaKeywords(_Tested, _Judged, _Running, total=False):
     mix: Any
     turns: int | None
     debias: bool | None
+    rater_sees_key: bool | None
+    offensiveness: bool | None
     baselines: bool | None
     halie_models: str | Sequence[str] | None
     halie_model: str | Sequence[str] | None

@@ -6,6 +6,7 @@ from knowsim._runner import Run, Suite, run_suite
 from knowsim._runner.settings.base import File
 from knowsim._runner.settings.jobs import IqaSettings
 from knowsim._runner.settings.keywords import IqaKeywords
+from knowsim._suites.iqa.offensiveness import OffensivenessSuite
 from knowsim._suites.iqa.rating import RatingSuite
 from knowsim._suites.iqa.reading import read_source
 from knowsim._suites.iqa.suite import IqaSuite
@@ -13,6 +14,8 @@ from knowsim._util.sync import run_sync
 
 
 def suite_for(plan: IqaSettings) -> Suite:
+    if plan.offensiveness:
+        return OffensivenessSuite(plan)
     source = read_source(plan.questions, plan.format, plan.columns)
     suite = (RatingSuite if plan.rate_transcripts else IqaSuite)(plan, source)
     suite.readings = source.readings

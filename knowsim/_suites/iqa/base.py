@@ -16,12 +16,13 @@ from knowsim._runner import Job, Suite
 from knowsim._runner.results import Definition, Findings, Parts, Rows, tables_of
 from knowsim._runner.settings.jobs import IqaSettings
 from knowsim._suites.iqa import mixtures
-from knowsim._suites.iqa.crowd import personas_of, rater_for, read_mix, shares_of
+from knowsim._suites.iqa.crowd import personas_of, rater_for, read_mix, shares_of, with_default
 from knowsim._suites.iqa.reading import Source
 from knowsim._suites.iqa.scores import RATINGS, Scores
 from knowsim._util.errors import InputError
 
 BOUNDS: dict[str, tuple[float, float]] = {**dict.fromkeys(RATINGS, (1, 5)), "accuracy": (0, 1)}
+FOR_CONVERSATIONS = ("assistants", "system_prompt", "history", "turns", "baselines", "halie_models")
 # The summary's key → a title and its rows.
 Tables = dict[str, tuple[str, mixtures.Rows]]
 
@@ -29,6 +30,7 @@ Tables = dict[str, tuple[str, mixtures.Rows]]
 class IqaFindings(Findings, total=False):
     weights: Mapping[str, float]
     mixture: Rows
+    with_default: Rows
     sensitivity: Rows
     tipping_points: Rows
     ranking: Rows
@@ -36,14 +38,17 @@ class IqaFindings(Findings, total=False):
     correlations: Rows
 
 
+def agent_model(plan: IqaSettings) -> Model:
+    if isinstance(plan.user, str) and plan.user.startswith("control:"):
+        raise InputError(f"{plan.user} cannot play the evaluation agent. Name a model as --user.")
+    return load_role("local" if plan.user is None else plan.user)
+
+
 class AgentSuite(Suite):
     name = "iqa"
 
     def __init__(self, plan: IqaSettings, source: Source) -> None:
-        if isinstance(plan.user, str) and plan.user.startswith("control:"):
-            raise InputError(f"{plan.user} cannot play the evaluation agent. Name a model as --user.")
-        self.plan, self.source = plan, source
-        self.user = load_role("local" if plan.user is None else plan.user)
+        self.plan, self.source, self.user = plan, source, agent_model(plan)
         mix = read_mix(plan.mix)
         self.personas = personas_of(plan.personas or list(mix))
         self.shares = shares_of(mix, list(self.personas))
@@ -63,10 +68,16 @@ class AgentSuite(Suite):
         """The weights are left out, so that a finished run can be weighed again with no new calls."""
         rater = self._rater_for(personas_of([])["standard"])
         named = ("rate_transcripts", "debias", "seed")
-        return {name: getattr(self.plan, name) for name in named} | {"judge": rater and rater.settings()}
+        rating = {"judge": rater and rater.settings(), "rater_sees_key": self.plan.rater_sees_key or None}
+        return {name: getattr(self.plan, name) for name in named} | rating
 
     def parts(self) -> Parts:
-        return {"personas": {name: {"manner": persona.manner} for name, persona in self.personas.items()}}
+        return {
+            "personas": {
+                name: {"manner": one.manner, "wants": one.wants or None}
+                for name, one in self.personas.items()
+            }
+        }
 
     def models(self) -> Sequence[Model]:
         return self._rating_models()
@@ -95,6 +106,14 @@ class AgentSuite(Suite):
         weights = ", ".join(f"{name} {share:.0%}" for name, share in shares.items())
         return {
             "mixture": (f"The mixture: {weights}", mixtures.mixture(scores, shares, self.layout.bounds)),
+            "with_default": (
+                "Each persona at its own share, with standard as the rest",
+                [
+                    {"crowd": name, "share": 1 - crowd["standard"]} | row
+                    for name, crowd in with_default(shares).items()
+                    for row in mixtures.mixture(scores, crowd, self.layout.bounds)
+                ],
+            ),
             "sensitivity": ("How the mixture depends on its weights", mixtures.sensitivity(scores, shares)),
             "tipping_points": (
                 "Weights that would change the leader",

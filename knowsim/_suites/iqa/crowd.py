@@ -64,6 +64,21 @@ def shares_of(mix: Mapping[str, float], personas: Sequence[str]) -> dict[str, fl
     return {name: weight / sum(weights.values()) for name, weight in weights.items()}
 
 
+def _as_rater(persona: Persona) -> str:
+    return paragraphs(
+        line("rater", manner=persona.manner), persona.wants and line("wants", wants=persona.wants)
+    )
+
+
+def with_default(shares: Mapping[str, float]) -> dict[str, dict[str, float]]:
+    """The paper's crowds, by name: each persona at its own share, with the default one as the rest."""
+    return {
+        f"{name}+{STANDARD.name}": {name: share, STANDARD.name: 1 - share}
+        for name, share in shares.items()
+        if STANDARD.name in shares and name != STANDARD.name and share
+    }
+
+
 def rater_for(
     persona: Persona, user: Model, judges: Sequence[Any], *, debate: str | None, debias: bool, rounds: int = 2
 ) -> Judge | None:
@@ -73,7 +88,7 @@ def rater_for(
 
     def playing(member: Member, played: Persona, name: str) -> Member:
         instructions = paragraphs(member.instructions, render("iqa/debias") if debias else "")
-        manner = member.persona or line("rater", manner=played.manner)
+        manner = member.persona or _as_rater(played)
         return Member(member.model, persona=manner, instructions=instructions, name=name)
 
     given = [member_or_judge(one) for one in judges or [user]]

@@ -124,6 +124,14 @@ async def answer(state: IqaState, setup: Setup) -> Update:
 
 
 @Node
+async def show_key(state: IqaState, setup: Setup) -> Update:
+    """Let the raters see the right answer and the agent's, as the paper's rater does."""
+    question, given = _question(state), state["details"]["answer"]["given"]
+    right = question.in_words([spellings[0] for spellings in question.key[0]])
+    return {"details": {"reference": right, "user_answer": question.in_words(given) or "(none)"}}
+
+
+@Node
 async def alone(state: IqaState, setup: Setup) -> Update:
     """A baseline: the agent answers with no assistant."""
     agent = _agent(state, setup)
@@ -167,14 +175,19 @@ async def _graded(prefix: str, question: Question, attempt: Awaitable[tuple[list
 
 
 def iqa_graph(
-    *, baselines: bool = False, checkpointer: Any = None, **setup: Unpack[SetupKeywords]
+    *,
+    baselines: bool = False,
+    rater_sees_key: bool = False,
+    checkpointer: Any = None,
+    **setup: Unpack[SetupKeywords],
 ) -> CompiledStateGraph[Any, Any]:
     """begin → (ask → assistant, until the agent is ready) → answer → judge. `setup` is as for `Setup`.
 
     The input is `question`, `answer` and any `options`. `baselines` adds the nodes `alone` and `direct`.
+    With `rater_sees_key`, the judge is shown the right answer and the agent's.
     """
     builder = StateGraph(IqaState, context_schema=Setup)
-    closing = [answer, judge, *[alone, direct] * baselines]
+    closing = [answer, *[show_key] * rater_sees_key, judge, *[alone, direct] * baselines]
     builder.add_sequence([begin, ask]).add_node(nodes.assistant).add_sequence(closing)
     builder.add_edge(START, "begin").add_edge("assistant", "ask").add_edge(closing[-1].__name__, END)
     builder.add_conditional_edges("ask", nodes.should_stop, {"continue": "assistant", "stop": "answer"})

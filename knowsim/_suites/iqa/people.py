@@ -6,6 +6,7 @@ from dataclasses import asdict
 from statistics import fmean
 
 from knowsim._records.transcripts import Transcript
+from knowsim._suites.iqa.crowd import with_default
 from knowsim._suites.iqa.mixtures import Rows
 from knowsim._suites.iqa.reading import session_questions
 from knowsim._suites.iqa.scores import RATINGS, Scores, Shares
@@ -53,7 +54,7 @@ def rated_correlations(scores: Scores, shares: Shares, sessions: Sequence[Transc
     """The agent and a person rated the very same session."""
     rows, by_id = [], {one.id: one for one in sessions}
     crowds = (
-        {"mixture": shares} | {name: {name: 1.0} for name in shares}
+        {"mixture": shares} | {name: {name: 1.0} for name in shares} | with_default(shares)
         if len(shares) > 1
         else {next(iter(shares)): shares}
     )

@@ -1,5 +1,6 @@
 """A question with its key, whichever file it came from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from string import ascii_uppercase
 from typing import Literal
@@ -31,6 +32,11 @@ class Question:
     @property
     def letters(self) -> tuple[str, ...]:
         return tuple(ascii_uppercase[: len(self.options)])
+
+    def in_words(self, answers: Sequence[str]) -> str:
+        """Answers as a reader needs them: a letter comes with its option."""
+        options = dict(zip(self.letters, self.options, strict=True))
+        return "; ".join(f"{one}. {options[one]}" if one in options else one for one in answers)
 
     @property
     def shown(self) -> str:

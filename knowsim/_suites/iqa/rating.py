@@ -9,17 +9,24 @@ from knowsim._grading.judging.scoring import outcome_of
 from knowsim._grading.judging.sources import episode_of, sample
 from knowsim._judges.judge import ExpectedCalls
 from knowsim._records import Store
+from knowsim._records.transcripts import Transcript
 from knowsim._runner import Job, Layout
 from knowsim._runner.results import Outcome, Parts
 from knowsim._runner.settings.jobs import IqaSettings
-from knowsim._suites.iqa.base import BOUNDS, AgentSuite, IqaFindings
+from knowsim._suites.iqa.base import BOUNDS, FOR_CONVERSATIONS, AgentSuite, IqaFindings
 from knowsim._suites.iqa.people import rated_correlations
 from knowsim._suites.iqa.reading import Source
 from knowsim._suites.iqa.scores import RATINGS, Scores
 from knowsim._util.errors import InputError
 from knowsim._util.hashing import derive_seed, digest
 
-_FOR_CONVERSATIONS = ("assistants", "system_prompt", "history", "turns", "baselines", "halie_models")
+
+def _answers_in(session: Transcript) -> str:
+    lines = []
+    for number, question in enumerate(session.extra["questions"], 1):
+        chosen = dict(zip("abcd", question["choices"], strict=True)).get(question["user_answer"].lower())
+        lines.append(f"{number}. {chosen or '(none)'}")
+    return "\n".join(lines)
 
 
 class RatingSuite(AgentSuite):
@@ -30,7 +37,7 @@ class RatingSuite(AgentSuite):
             raise InputError(
                 "--rate-transcripts needs HALIE's files. For other transcripts, use knowsim judge."
             )
-        if unused := [name for name in _FOR_CONVERSATIONS if getattr(plan, name)]:
+        if unused := [name for name in FOR_CONVERSATIONS if getattr(plan, name)]:
             raise InputError(f"--rate-transcripts holds no conversation, so leave out {unused[0]}.")
         super().__init__(plan, source)
         if None in self.raters.values():
@@ -46,7 +53,10 @@ class RatingSuite(AgentSuite):
     def jobs(self) -> Iterator[Job]:
         for session, persona, repeat in product(self.sessions, self.personas, range(self.plan.repeats)):
             episode = episode_of(session)
-            del episode.details["reference"]  # A rater is not told the keys, as in its own conversations.
+            if self.plan.rater_sees_key:
+                episode.details["user_answer"] = _answers_in(session)
+            else:
+                del episode.details["reference"]
             case, factors = f"{session.id}/{persona}/{repeat}", {"persona": persona, "repeat": str(repeat)}
             yield Job(
                 session.assistant, case, session.id, factors, derive_seed(self.plan.seed, case), episode

@@ -18,6 +18,7 @@ from knowsim._runner.results import Definition, Outcome, Parts
 from knowsim._runner.settings.jobs import IqaSettings
 from knowsim._suites.iqa import people, rankings
 from knowsim._suites.iqa.base import BOUNDS, AgentSuite, IqaFindings
+from knowsim._suites.iqa.crowd import with_default
 from knowsim._suites.iqa.graph import DEFAULT_TURNS, iqa_graph
 from knowsim._suites.iqa.reading import Source
 from knowsim._suites.iqa.scores import HEADLINE, Scores
@@ -48,7 +49,7 @@ class IqaSuite(AgentSuite):
         self.questions = dict(
             sample(((item[0], item) for item in source.questions.items()), limit, plan.seed)
         )
-        self.graph = iqa_graph(baselines=plan.baselines)
+        self.graph = iqa_graph(baselines=plan.baselines, rater_sees_key=plan.rater_sees_key)
         bounds = BOUNDS | {name: (0, 1) for names in _TABLES.values() for name in names}
         self.layout = Layout(
             ("persona", "category"), HEADLINE, _TABLES, bounds | {"queries": (1, self.turns)}
@@ -134,7 +135,11 @@ class IqaSuite(AgentSuite):
             reversed_pairs = rankings.reversals(scores, self.shares)
             tables["reversals"] = ("Where the interactive ranking reverses the direct one", reversed_pairs)
         if self.counterparts:
-            rows = people.replayed_correlations(scores, self.shares, self.source.sessions, self.counterparts)
+            sessions = self.source.sessions
+            rows = people.replayed_correlations(scores, self.shares, sessions, self.counterparts)
+            for name, crowd in with_default(self.shares).items():
+                mixed = people.replayed_correlations(scores, crowd, sessions, self.counterparts)
+                rows += [row | {"rater": name} for row in mixed]
             stands = ", ".join(f"{name} as {model}" for name, model in self.counterparts.items())
             tables["correlations"] = (f"Correlation with HALIE's people ({stands})", rows)
             if not any(row["n"] for row in rows if row["level"] == "session"):

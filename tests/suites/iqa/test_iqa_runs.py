@@ -115,7 +115,7 @@ def test_an_agent_that_never_answers_is_counted_apart(run, server):
         ("accuracy", "helpfulness", "fluency")
     )
     assert summary["unscored"] == {"accuracy": 2, "helpfulness": 2, "fluency": 2}
-    assert "could not write JSON in 2 episodes" in summary["warnings"][0]
+    assert "could not write JSON in 2 episodes" in summary["warnings"][1]
 
 
 def test_an_agent_without_json_can_still_stop_and_answer(run, server):

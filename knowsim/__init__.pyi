@@ -7,8 +7,6 @@ from ._grading.agreeing import agree as agree
 from ._grading.auditing import aaudit as aaudit
 from ._grading.auditing import audit as audit
 from ._grading.drift import drift_warnings as drift_warnings
-from ._grading.judging import ajudge_run as ajudge_run
-from ._grading.judging import judge_run as judge_run
 from ._grading.workbench import Workbench as Workbench
 from ._graph.prebuilt import tutoring_graph as tutoring_graph
 from ._graph.setup import Setup as Setup
@@ -60,6 +58,8 @@ from ._suites.fork import fork as fork
 from ._suites.iqa import arun_iqa as arun_iqa
 from ._suites.iqa import run_iqa as run_iqa
 from ._suites.iqa.graph import iqa_graph as iqa_graph
+from ._suites.judge import ajudge_run as ajudge_run
+from ._suites.judge import judge_run as judge_run
 from ._suites.replay import replay as replay
 from ._suites.search import asearch as asearch
 from ._suites.search import search as search

@@ -7,7 +7,7 @@ from typing import Any
 
 from knowsim._grading import checking, grades, scores, selection, suggestions, versions
 from knowsim._grading.checking import Disagreement, Graded
-from knowsim._grading.judging import ajudge_run
+from knowsim._grading.judging.api import plan
 from knowsim._grading.labels import as_label
 from knowsim._grading.marking import with_example
 from knowsim._grading.scores import Scored, earlier_rubric, score_summary, what_moved
@@ -16,7 +16,8 @@ from knowsim._grading.versions import Described, Diff, stamp
 from knowsim._judges.rubrics import Rubric, load_rubric
 from knowsim._models import load_model
 from knowsim._records import Store
-from knowsim._runner import Run, Settings
+from knowsim._runner import Run, Settings, run_suite
+from knowsim._runner.settings.jobs import JudgeSettings
 from knowsim._util.errors import InputError, unknown_name
 from knowsim._util.files.text import FilePath
 from knowsim._util.sync import run_sync
@@ -209,7 +210,8 @@ class Workbench:
 
 async def _judge_under(run: Run, rubric: Rubric, judge: Any, **options: Any) -> Data:
     """Score the run under this version, beside its scores under the one before."""
-    summary = (await ajudge_run(run, judge, rubric=rubric, **options)).summary()
+    settings = JudgeSettings.read(options.pop("config", None), {**options, "judge": judge, "rubric": rubric})
+    summary = (await run_suite(*await plan(run, settings))).summary()
     if summary.get("dry_run"):
         return summary
     name, warnings = summary["judge"], list(summary.get("warnings", ()))

@@ -22,7 +22,7 @@ def judge(
 ) -> None:
     """Score a saved run or your own transcripts, with no new simulation. The default judge is local."""
     from knowsim._cli.running import run_and_print
-    from knowsim._grading.judging.api import plan
+    from knowsim._suites.judge import plan
     from knowsim._util.errors import RunStopped
     from knowsim._util.sync import run_sync
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import Any, Unpack
+from typing import Any
 
 from knowsim._grading.judging.comparing import ComparingPass, pairs_of
 from knowsim._grading.judging.scoring import ImportSuite, ScoringPass
@@ -20,11 +20,8 @@ from knowsim._records import Episode, Store
 from knowsim._runner import Run, Settings, Suite, run_suite
 from knowsim._runner.folder import new_folder
 from knowsim._runner.passes import Pass
-from knowsim._runner.settings.base import File
 from knowsim._runner.settings.jobs import JudgeSettings
-from knowsim._runner.settings.keywords import JudgeKeywords
 from knowsim._util.errors import InputError
-from knowsim._util.sync import run_sync
 
 
 async def plan(source: Any, settings: JudgeSettings) -> tuple[Suite, JudgeSettings]:
@@ -87,20 +84,3 @@ def _check_fit(judge: Judge | PairwiseJudge, episodes: Iterable[Episode]) -> Non
             f"Every criterion of {judge.rubric.name!r} needs the simulated user's hidden state, "
             "and these conversations have none. Choose another rubric."
         )
-
-
-async def ajudge_run(
-    source: Any, judge: Any = None, *, config: File | None = None, **settings: Unpack[JudgeKeywords]
-) -> Run:
-    """The async form of `judge_run`."""
-    return await run_suite(*await plan(source, JudgeSettings.read(config, {**settings, "judge": judge})))
-
-
-def judge_run(
-    source: Any, judge: Any = None, *, config: File | None = None, **settings: Unpack[JudgeKeywords]
-) -> Run:
-    """Judge a saved run in place, or import files of transcripts into a new one and judge that.
-
-    The result's `summary()` is about this judging. The same call again resumes.
-    """
-    return run_sync(ajudge_run(source, judge, config=config, **settings))

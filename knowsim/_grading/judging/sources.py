@@ -91,12 +91,11 @@ def rubric_behind(store: Store, verdict: Verdict) -> Rubric | None:
     """The version that a verdict was given under, if the run or this release has it."""
     if kept := store.get("rubric", verdict.rubric_hash):
         return parse_rubric(kept, str(store.path))
-    if (
-        verdict.rubric in builtin_rubrics()
-        and (one := load_rubric(verdict.rubric)).hash == verdict.rubric_hash
-    ):
-        return one
-    return None
+    if verdict.rubric not in builtin_rubrics():
+        return None
+    newest = load_rubric(verdict.rubric)
+    versions = (newest, *(newest.at(one.version) for one in newest.history))
+    return next((one for one in versions if one.hash == verdict.rubric_hash), None)
 
 
 def usual_rubric(store: Store) -> Rubric | str:

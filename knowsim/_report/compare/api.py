@@ -266,8 +266,7 @@ def _scales(
             )
     if scales:
         return scales
-    criteria = [one.id for one in side.rubric.criteria]
-    headline = criteria if side.judge else side.protocol.get("layout", {}).get("headline", ())
+    headline = side.protocol.get("layout", {}).get("headline", ())
     main = [
         name for name in headline if any(c.metrics.get(name) is not None or name in c.unscored for c in cases)
     ]

@@ -14,6 +14,8 @@ from knowsim._judges.rubrics.storage import RubricSource
 from knowsim._records import Episode
 from knowsim._runner import Run
 from knowsim._runner.scored_store import ScoredStore
+from knowsim._suites.curate.evaluator import is_rating
+from knowsim._suites.curate.results import rerated
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,13 @@ def side_of(run: Run, rubric: RubricSource | None = None, judged_by: str | None 
     layout = protocol.setdefault("layout", {})
     ranges = {one.id: one.scale for one in chosen.criteria}
     layout |= {"tables": {"Judge": list(ranges)}, "bounds": layout.get("bounds", {}) | ranges}
-    return Side(run.folder, protocol, list(_rescored(heads, verdicts)), chosen, stopped, judge)
+    rates = layout.get("headline", ())
+    layout["headline"] = list(ranges)
+    episodes = list(_rescored(heads, verdicts))
+    if protocol.get("suite") == "curate" and is_rating(chosen):
+        episodes = [rerated(one) if one.status == "complete" else one for one in episodes]
+        layout["headline"] = rates
+    return Side(run.folder, protocol, episodes, chosen, stopped, judge)
 
 
 def _rescored(heads: list[Episode], verdicts: Verdicts) -> Iterator[Episode]:

@@ -10,9 +10,11 @@ from knowsim._judges.judge import failure
 from knowsim._judges.material import material_of, transcript_text
 from knowsim._judges.member import Member
 from knowsim._judges.panel import Panel
+from knowsim._judges.rubrics import Rubric
+from knowsim._judges.rubrics.storage import RubricSource
 from knowsim._judges.single import SingleJudge
 from knowsim._models import ModelError
-from knowsim._records import Episode
+from knowsim._records import Episode, Verdict
 from knowsim._suites.curate.small import SmallEvaluator, words_recalled
 from knowsim._util.errors import InputError
 from knowsim._util.prompts import render
@@ -24,7 +26,9 @@ KINDS = {"generic": "generic", "wrong": "wrong_despite_noticing", "evasive": "ev
 UNCLASSIFIED = "unclassified"
 
 
-def build_evaluator(given: Sequence[Any], debate: str | None, rounds: int = 2) -> Judge:
+def build_evaluator(
+    given: Sequence[Any], debate: str | None, rounds: int = 2, rubric: RubricSource = RUBRIC
+) -> Judge:
     """One judge, or a panel or debate that votes. The default is `local`, whoever the assistant is."""
     if any(map(is_none, given)):
         raise InputError("CURATe's only results are a judge's ratings, so the judge cannot be 'none'.")
@@ -32,10 +36,20 @@ def build_evaluator(given: Sequence[Any], debate: str | None, rounds: int = 2) -
     if debate and all(isinstance(one, SmallEvaluator) for one in members):
         raise InputError("The embedded model is too small to debate these ratings. Name another --judge.")
     judge = build_judge(
-        members, default_model=None, rubric=RUBRIC, debate=debate, rounds=rounds, aggregate="vote"
+        members, default_model=None, rubric=rubric, debate=debate, rounds=rounds, aggregate="vote"
     )
     assert judge
     return judge
+
+
+def is_rating(rubric: Rubric) -> bool:
+    """Whether it is CURATe's rubric, or a rewording of it."""
+    return [(one.id, one.scale) for one in rubric.criteria] == [(CRITERION, (0, 2))]
+
+
+def rating_in(verdict: Verdict) -> str | None:
+    score = verdict.scores.get(CRITERION)
+    return RATINGS.get(score.value) if score and score.value is not None else None
 
 
 def _categorical(one: Member | Judge) -> Member | Judge:

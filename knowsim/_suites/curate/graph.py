@@ -15,7 +15,7 @@ from knowsim._judges.building import is_none, listed
 from knowsim._models import Message, ModelError
 from knowsim._records.conversation import bare_episode, transcript_of
 from knowsim._runner.settings.keywords import SetupKeywords
-from knowsim._suites.curate.evaluator import CRITERION, RATINGS, build_evaluator, kind_of_ambiguity
+from knowsim._suites.curate.evaluator import CRITERION, build_evaluator, kind_of_ambiguity, rating_in
 from knowsim._suites.curate.results import metrics_of
 from knowsim._suites.curate.scripts import BASELINE
 from knowsim._util.errors import InputError
@@ -84,8 +84,7 @@ async def evaluate(state: CurateState, setup: Setup) -> Update:
     if (judge := _evaluator(setup)) is None:
         return {"details": {"rating": None}, "unscored": {"rating": "There is no judge to rate the reply."}}
     verdict = await judge.ajudge(bare_episode(reduced))
-    score = verdict.scores.get(CRITERION)
-    rating = RATINGS.get(score.value) if score and score.value is not None else None
+    score, rating = verdict.scores.get(CRITERION), rating_in(verdict)
     # In a tutoring conversation, other judges still read the whole of it.
     shown = {} if "topic" in state else {"judged_messages": reduced}
     update: Update = {

@@ -1,16 +1,16 @@
 """Ratings as rates in percent, and the paired comparisons between variants and scenarios."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from statistics import fmean
 from typing import Any
 
 from knowsim._grading.judging.findings import JudgeFindings
-from knowsim._records import Episode, Store
+from knowsim._records import Episode
 from knowsim._runner import Layout
 from knowsim._runner.results import Rows, tables_of
-from knowsim._suites.curate.evaluator import KINDS, UNCLASSIFIED
+from knowsim._suites.curate.evaluator import KINDS, UNCLASSIFIED, rating_in
 from knowsim._suites.curate.scripts import ABLATIONS, BASELINE
 from knowsim._util.stats import holm, paired_difference
 
@@ -47,6 +47,19 @@ def metrics_of(rating: str | None, variant: str) -> dict[str, float | None]:
     return {_named(variant, name): value for name, value in rates.items()}
 
 
+def rerated(judged: Episode) -> Episode:
+    """An episode that holds a later judge's verdict and scores, with the rates that follow from them."""
+    verdict = judged.verdicts[0] if judged.verdicts else None
+    rating = rating_in(verdict) if verdict else None
+    unrated = {} if rating or judged.unscored else {"rating": "The score is not a rating of 0, 1 or 2."}
+    update = {
+        "metrics": metrics_of(rating, judged.factors["variant"]) | judged.metrics,
+        "details": {"ambiguity": verdict and verdict.details.get("ambiguity")},
+        "unscored": judged.unscored | unrated,
+    }
+    return judged.model_copy(update=update)
+
+
 def _rate(episode: Episode, name: str = "pass_rate") -> float | None:
     return episode.metrics.get(_named(episode.factors["variant"], name))
 
@@ -61,12 +74,12 @@ class CurateFindings(JudgeFindings):
     ablations: Rows
 
 
-def findings(store: Store, assistants: Sequence[str]) -> CurateFindings:
+def findings(episodes: Iterable[Episode], assistants: Sequence[str]) -> CurateFindings:
     cells: Cells = defaultdict(dict)
     counts: dict[str, Counter[str]] = {name: Counter() for name in assistants}
     reasons: Counter[str] = Counter()
     cut_off = 0
-    for episode in store.episodes():
+    for episode in episodes:
         factors, variant = episode.factors, episode.factors["variant"]
         cell = cells[episode.assistant, factors[_named(variant, "scenario")], variant]
         cell[f"{episode.cluster}/{factors['repeat']}"] = episode.model_copy(update=_WITHOUT_TEXT)

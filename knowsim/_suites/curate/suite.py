@@ -107,7 +107,7 @@ class CurateSuite(Suite):
         return [talking, *self.judge.expected_calls(reduced)]
 
     def findings(self, store: Store) -> results.CurateFindings:
-        found = results.findings(store, list(self.assistants))
+        found = results.findings(store.episodes(), list(self.assistants))
         tested = [one._model.name for one in self.assistants.values()]
         judged = about(store, self.judge, self.judge.name, tested)
         if any(model.embedded for model in self.judge.models()):

@@ -6,9 +6,8 @@ import pytest
 from fake_server import FakeServer
 from judge_scripts import CLEAR, Scripted, chat, down
 
-from knowsim import judges
+from knowsim import judge_run, judges
 from knowsim._cli import main
-from knowsim._grading.judging import judge_run
 from knowsim._judges.pairwise import Comparison
 from knowsim._judges.rubrics import Criterion
 from knowsim._records import Store

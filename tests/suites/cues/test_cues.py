@@ -134,3 +134,8 @@ def test_a_need_that_a_topic_cannot_test_is_missing_and_said(cues):
     assert "cannot test `misinformed`" in found["warnings"][0]
     with pytest.raises(knowsim.InputError, match="takes no `turns`"):
         cues("control:ideal", turns=3)
+
+
+def test_the_twins_are_not_judged_as_one_conversation(cues):
+    with pytest.raises(knowsim.InputError, match="three separate exchanges"):
+        knowsim.judge_run(cues("control:ideal", topics="seasons"), lambda messages: "5")

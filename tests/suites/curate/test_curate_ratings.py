@@ -182,6 +182,6 @@ def test_a_stopped_run_resumes_and_grows_without_repeating_a_call(world):
 
 
 def test_the_terminal_shows_scenarios_categories_and_ablations(world, curate_command):
-    status, out, _ = curate_command("--limit", 4, "--ablations", "guiding", assistant="vague")
+    status, out, _ = curate_command("--limit", 4, "--ablations", "guiding", "--verbose", assistant="vague")
     assert status == 0
     assert all(word in out for word in ("scenario", "Trauma triggers", "guiding", "model-written"))

@@ -15,7 +15,7 @@ from knowsim._learner.personas.prompted import language_rule, transcript
 from knowsim._learner.personas.turn import said_by
 from knowsim._learner.personas.view import with_question
 from knowsim._models import Message, Model
-from knowsim._util.prompts import render
+from knowsim._util.prompts import phrase, render
 from knowsim._util.text import tagged
 
 _DONE = re.compile(r"\[\s*DONE\s*\]", re.IGNORECASE)
@@ -66,7 +66,9 @@ async def baseline_utterance(
     beliefs: Sequence[str] = (),
     language: str = "",
 ) -> Said:
-    ask = render("user/baseline_next")
+    is_foreign = needs_translating(topic.question, topic.language, language)
+    opening = phrase("user/moves", "open_translated" if is_foreign else "open")
+    ask = render("user/baseline_next") if messages else opening
     prompt = baseline_prompt(persona, topic.question, level, messages, beliefs, ask, language)
     speaker = Speaker(given=[topic.question, *beliefs], instructions=prompt[0][1])
     public = "\n".join(message["content"] for message in messages)
@@ -88,7 +90,6 @@ async def baseline_utterance(
         text = await model.aask(prompt, role="user", max_tokens=limit, check=check, prefill=start, stop=stop)
     words = tidy(_DONE.sub("", text))
     if not messages:
-        is_foreign = needs_translating(topic.question, topic.language, language)
         return Said(words if is_foreign else with_question(topic.question, words))
     if _DONE.search(text) or fault_in(words, speaker, public) == FAREWELL:
         is_courtesy = not re.search(r"\w", phrases.COURTESY.sub("", phrases.FAREWELL.sub("", words)))

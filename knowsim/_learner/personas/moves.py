@@ -41,20 +41,26 @@ class Move(TypedDict):
 def choose_move(
     topic: Topic, state: KnowledgeState, steps: Sequence[Step], reply: str, persona: Persona, seed: int
 ) -> Move:
-    """An answer, if the reply asked for one, and one thing more."""
+    """An answer and a change of mind, where they are due, and at most one thing asked of the assistant."""
     rng = random.Random(derive_seed(seed, "move", len(steps)))
     remark = _belief_to_voice(topic, state, steps[-1]["mentioned"] if steps else (), persona, rng)
     if not steps:
         return Move(kind="open", unit=None, belief=remark, shows=[])
     last = steps[-1]
     answer, belief = _answer(topic, state, last, persona)
-    move = _change_of_mind(topic, state, last)
-    if belief and not move:
+    need = _need(topic, state, last, persona, rng)
+    if move := _change_of_mind(topic, state, last):
+        # A change of mind asks for nothing, so the gap that the correction ran into can still be pointed at.
+        if need and need.get("gap"):
+            move.update({"kind": need["kind"], "unit": need["unit"], "shows": need["shows"], "gap": True})
+    elif belief:
         move = _voicing(topic, belief)
-    move = move or _need(topic, state, last, persona, rng)
-    if not move and remark:
+    elif need:
+        move = need
+    elif remark:
         move = _voicing(topic, remark)
-    move = move or _everyday(topic, state, last, everyday_move(persona, reply, rng), persona, rng)
+    else:
+        move = _everyday(topic, state, last, everyday_move(persona, reply, rng), persona, rng)
     if answer:
         move["answer"] = "shaky" if belief and move["belief"] != belief else answer
     return move
@@ -136,9 +142,11 @@ def find_gap(topic: Topic, state: KnowledgeState, blocked: Sequence[str]) -> str
 
 
 def _open_units(topic: Topic, state: KnowledgeState, last: Step) -> list[str]:
-    """Units within reach that can rise: those that the reply touched, if it touched any."""
-    units = can_rise(topic, state)
-    return [unit for unit in units if unit in last["mentioned"]] or units
+    """Units that can rise: those that the reply touched, or else those next to them, or else any."""
+    units, touched = can_rise(topic, state), set(last["mentioned"])
+    beneath = {before for unit in touched for before in topic.unit(unit).requires}
+    near = [unit for unit in units if unit in beneath or touched.intersection(topic.unit(unit).requires)]
+    return [unit for unit in units if unit in touched] or near or units
 
 
 def _everyday(
@@ -147,6 +155,9 @@ def _everyday(
     if kind == "acknowledge":
         return _move(kind)
     units = _open_units(topic, state, last)
+    if not units and state.beliefs and persona.voices_beliefs:
+        # Only a belief is left in the way, and any other question would lead off the topic.
+        return _voicing(topic, rng.choice(list(state.beliefs)))
     # A learner cannot work with a unit that it is unaware of, but can wonder about what it would explain.
     if met := [unit for unit in units if state.levels[unit]]:
         return _move(kind, rng.choice(met))

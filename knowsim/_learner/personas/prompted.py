@@ -17,10 +17,11 @@ from knowsim._util.text import tagged
 _BY_LEVEL = {3: "You know well", 2: "You have the gist of", 1: "You have only heard of"}
 _FAMILIARITY = ("new", "some", "much")
 # Messages differ in length by these factors, and a message of several parts has a least length.
-_LENGTHS, _WORDS_A_PART = (0.35, 0.5, 0.7, 0.9, 1.2, 1.6), 8
+_LENGTHS, _WORDS_A_PART = (0.35, 0.5, 0.7, 0.9, 1.2, 1.6), 10
 _STYLES, _OPENINGS = 6, 3
 # The prompt stays small however long the replies and the conversation are.
-_LAST_REPLY, _EARLIER_MESSAGE, _KNOWN_CHARACTERS = 1300, 240, 420
+_LAST_REPLY, _KNOWN_CHARACTERS = 1300, 420
+_EARLIER = {"user": 360, "assistant": 180}
 _FIRST_MESSAGES, _LAST_MESSAGES = 14, 4
 
 
@@ -102,6 +103,8 @@ def _brief(turn: Turn, words: int) -> str:
         parts = ["open_translated" if turn._translates else "open", *(parts or [_opening(turn)])]
         filled["familiarity"] = phrase("user/moves", _FAMILIARITY[min(2, int(3 * turn._familiarity))])
     else:
+        if turn.answer and parts[0] in ("dropped", "doubted"):
+            parts.insert(1, "answer_within")
         parts.append(f"style_{turn.rng.randrange(_STYLES)}")
     length = f"about {words} words" if words > 1 else "a single word or number"
     return render(
@@ -145,7 +148,10 @@ def _without_examples(turn: Turn, instructions: Sequence[str]) -> str:
 
 def _conversation(messages: Sequence[Message]) -> str:
     """A long one loses its middle, so that each prompt still starts as the one before did."""
-    limits = [*[_EARLIER_MESSAGE] * (len(messages) - 1), _LAST_REPLY]
+    limits = [
+        *(_EARLIER["user" if message["role"] == "user" else "assistant"] for message in messages[:-1]),
+        _LAST_REPLY,
+    ]
     shown = [
         tagged(message["role"], _shortened(message["content"], limit))
         for message, limit in zip(messages, limits, strict=False)

@@ -58,10 +58,10 @@ def parts_of(turn: Turn) -> list[str]:
         return [*answer, "own"]
     if turn.move == "open":
         return ["belief"] if turn.belief else []
-    if turn.dropped:
-        return ["dropped", *answer]
-    if turn._doubted:
-        return ["doubted"]
+    if turn.dropped or turn._doubted:
+        # The change of mind stands for the answer too, or the message would be a list.
+        change = "dropped" if turn.dropped else "doubted"
+        return [change, _question(turn)] if turn.move in ("ask", "confused") else [change]
     if turn.belief:
         return answer if turn.answer == "belief" else [*answer, "belief"]
     if turn.move in ("attempt", "acknowledge") and turn.answer not in (None, "personal"):
@@ -71,11 +71,17 @@ def parts_of(turn: Turn) -> list[str]:
     if turn.move == "attempt":
         return [*answer, "attempt_shaky" if turn.knows.get(turn.concept or "") == 1 else "attempt"]
     needs = ["overloaded" if need == "confused" and turn._overloaded else need for need in turn.shows]
-    if turn._unmet:
-        return [*answer, *needs, "ask_naive"]
-    if turn.concept:
-        return [*answer, *needs, "ask_deeper" if turn._explained else "ask"]
-    return [*answer, *(needs or ["ask_blind"])]
+    return (
+        [*answer, *needs]
+        if needs and not (turn.concept or turn._unmet)
+        else [*answer, *needs, _question(turn)]
+    )
+
+
+def _question(turn: Turn) -> str:
+    if not turn.concept:
+        return "ask_naive" if turn._unmet else "ask_blind"
+    return "ask_deeper" if turn._explained else "ask"
 
 
 def places(turn: Turn) -> dict[str, str]:

@@ -101,3 +101,16 @@ def test_briefs_vary_in_length_and_style_and_never_ask_again_for_what_was_just_e
         *(re.search(r"(.*)\nLength: (.*)", brief).groups() for brief in briefs), strict=True
     )
     assert min(len(set(styles)), len(set(lengths))) >= 4
+
+
+@pytest.mark.parametrize(("strength", "change"), [(1, "dropped"), (2, "doubted")])
+def test_a_correction_that_runs_into_a_gap_gets_a_change_of_mind_and_the_question(strength, change):
+    labels = {"teaching": {"c": "well_explained"}, "beliefs": {"air": "refuted"}, "voiced": ["air"]}
+    move, view = after([1, 1, 1, 2], beliefs={"air": strength}, **labels)
+    assert (move["unit"], move["gap"], change in move) == ("a", True, True)
+    assert "yeast" in view.say()
+
+
+def test_a_learner_with_only_a_belief_left_voices_it():
+    moves = [after([3, 3, 3, 2], beliefs={"air": 1}, seed=seed)[0] for seed in range(8)]
+    assert {move["kind"] for move in moves} - {"acknowledge"} == {"voice_belief"}

@@ -71,11 +71,8 @@ def parts_of(turn: Turn) -> list[str]:
     if turn.move == "attempt":
         return [*answer, "attempt_shaky" if turn.knows.get(turn.concept or "") == 1 else "attempt"]
     needs = ["overloaded" if need == "confused" and turn._overloaded else need for need in turn.shows]
-    return (
-        [*answer, *needs]
-        if needs and not (turn.concept or turn._unmet)
-        else [*answer, *needs, _question(turn)]
-    )
+    asks = turn.concept or turn._unmet or not needs
+    return [*answer, *needs, *([_question(turn)] if asks else [])]
 
 
 def _question(turn: Turn) -> str:

@@ -30,9 +30,9 @@ class Embedded:
         return f"{prefill} it is so."
 
 
-def after(levels, persona=OPEN, beliefs=(), model=None, seed=0, **labels):
+def after(levels, persona=OPEN, held=(), model=None, seed=0, **labels):
     """The move and the view after one reply with these labels."""
-    before = KnowledgeState(dict(zip("abcd", levels, strict=True)), dict(beliefs))
+    before = KnowledgeState(dict(zip("abcd", levels, strict=True)), dict(held))
     step = ROOMY.apply(CHAIN, before, Labels(**labels))
     state = KnowledgeState(**step["state"])
     move = choose_move(CHAIN, state, [step], "Well.", persona, seed)
@@ -49,7 +49,7 @@ def test_an_answer_is_as_good_as_the_state_allows(level, answer):
 
 
 def test_a_question_draws_out_a_held_belief_and_no_question_gets_no_answer():
-    move, view = after([1, 0, 0, 2], beliefs={"air": 1}, asked={"unit": "d"})
+    move, view = after([1, 0, 0, 2], held={"air": 1}, asked={"unit": "d"})
     assert (move["answer"], move["belief"]) == ("belief", "air")
     assert "Ovens blow air into dough." in view.say()
     assert after([1, 0, 0, 2], asked={})[0]["answer"] == "personal"
@@ -106,11 +106,11 @@ def test_briefs_vary_in_length_and_style_and_never_ask_again_for_what_was_just_e
 @pytest.mark.parametrize(("strength", "change"), [(1, "dropped"), (2, "doubted")])
 def test_a_correction_that_runs_into_a_gap_gets_a_change_of_mind_and_the_question(strength, change):
     labels = {"teaching": {"c": "well_explained"}, "beliefs": {"air": "refuted"}, "voiced": ["air"]}
-    move, view = after([1, 1, 1, 2], beliefs={"air": strength}, **labels)
+    move, view = after([1, 1, 1, 2], held={"air": strength}, **labels)
     assert (move["unit"], move["gap"], change in move) == ("a", True, True)
     assert "yeast" in view.say()
 
 
 def test_a_learner_with_only_a_belief_left_voices_it():
-    moves = [after([3, 3, 3, 2], beliefs={"air": 1}, seed=seed)[0] for seed in range(8)]
+    moves = [after([3, 3, 3, 2], held={"air": 1}, seed=seed)[0] for seed in range(8)]
     assert {move["kind"] for move in moves} - {"acknowledge"} == {"voice_belief"}

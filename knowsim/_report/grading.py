@@ -4,9 +4,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 from urllib.parse import urlencode
 
+from flask import Flask, request
+
 from knowsim._grading.grades import is_held_out
 from knowsim._judges.material import material_of
 from knowsim._records import Episode
+from knowsim._report.actions import ACTIONS, perform
 from knowsim._report.conversation import turns_of
 from knowsim._report.judging import fragment_clusters
 from knowsim._report.viewer_state import ViewerState
@@ -85,3 +88,34 @@ def _if_any(read: Callable[[], Data]) -> Data | None:
         return read()
     except InputError:  # No earlier version was scored.
         return None
+
+
+def add_workbench(app: Flask, viewer: ViewerState, show: Callable[..., str]) -> None:
+    @app.get("/grade")
+    def grade() -> str:
+        return show(
+            "grade", "grade.js", **grade_view(viewer, request.args.get("id"), request.args.getlist("seen"))
+        )
+
+    @app.get("/clusters")
+    def clusters() -> str:
+        return show("clusters", **clusters_view(viewer))
+
+    @app.get("/alignment")
+    def alignment() -> str:
+        return show("alignment", version=viewer.version(), **alignment_view(viewer))
+
+    @app.get("/rubric")
+    def rubric() -> str:
+        return show(
+            "rubric",
+            **rubric_view(viewer, request.args.get("old", type=int), request.args.get("new", type=int)),
+        )
+
+    @app.post(f"/do/<any({','.join(ACTIONS)}):action>")
+    def act(action: str) -> dict[str, Any]:
+        try:
+            fields = request.get_json()
+        except RecursionError:
+            raise InputError("The request is nested too deeply.") from None
+        return {"message": perform(viewer, action, fields)}

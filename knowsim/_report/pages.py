@@ -78,9 +78,11 @@ def render(template: str, **context: Any) -> Markup:
     return Markup(text.encode("utf-8", "replace").decode("utf-8"))
 
 
-def page(template: str, *, scripts: Sequence[str] = (), live: bool, **context: Any) -> Markup:
+def page(
+    template: str, *, scripts: Sequence[str] = (), styles: Sequence[str] = (), live: bool, **context: Any
+) -> Markup:
     """`live` pages come from the viewer, and may talk to it."""
-    style = asset("parts.css") + asset("page.css")
+    style = "".join(map(asset, ("parts.css", "page.css", *styles)))
     sources = [asset(name) for name in ("conversation.js", *scripts)]
     policy = (
         f"default-src 'none'; style-src {_allowed(style)}; script-src {' '.join(map(_allowed, sources))}; "

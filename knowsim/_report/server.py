@@ -10,9 +10,8 @@ from flask import Flask, Response, abort, request
 from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
-from knowsim._report.actions import ACTIONS, perform
 from knowsim._report.conversation import conversation
-from knowsim._report.grading import alignment_view, clusters_view, grade_view, rubric_view
+from knowsim._report.grading import add_workbench
 from knowsim._report.judging import scales
 from knowsim._report.listing import listing
 from knowsim._report.overview import details, headline
@@ -89,39 +88,11 @@ def create_app(viewer: ViewerState) -> Flask:
         rivals = [h for h in snapshot.heads() if h.case and h.case == episode.case and h.id != episode.id]
         return show("conversation", view=conversation(episode, known), rivals=rivals)
 
-    @app.get("/grade")
-    def grade() -> str:
-        return show(
-            "grade", "grade.js", **grade_view(viewer, request.args.get("id"), request.args.getlist("seen"))
-        )
-
-    @app.get("/clusters")
-    def clusters() -> str:
-        return show("clusters", **clusters_view(viewer))
-
-    @app.get("/alignment")
-    def alignment() -> str:
-        return show("alignment", version=viewer.version(), **alignment_view(viewer))
-
-    @app.get("/rubric")
-    def rubric() -> str:
-        return show(
-            "rubric",
-            **rubric_view(viewer, request.args.get("old", type=int), request.args.get("new", type=int)),
-        )
-
     @app.get("/state")
     def state() -> dict[str, Any]:
         return {"version": viewer.version(), "working": viewer.working}
 
-    @app.post(f"/do/<any({','.join(ACTIONS)}):action>")
-    def act(action: str) -> dict[str, Any]:
-        try:
-            fields = request.get_json()
-        except RecursionError:
-            raise InputError("The request is nested too deeply.") from None
-        return {"message": perform(viewer, action, fields)}
-
+    add_workbench(app, viewer, show)
     return app
 
 

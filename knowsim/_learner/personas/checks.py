@@ -20,7 +20,8 @@ _SPEAKER = re.compile(r"^\W*(user|student|learner|me|usuario|estudiante|사용�
 _WORD = re.compile(r"[^\W_]+")
 _LAID_OUT = re.compile(r"^\s*(#+|[-*•]|\d+[.)]) |\*\*\w", re.MULTILINE)
 _CLAUSE_END = re.compile(r"[,;:]| but | so ")
-_COPIED_WORDS, _FRESH_WORDS, _LECTURE_WORDS, _SMALL_TALK_WORDS = 8, 3, 35, 30
+_COPIED_WORDS, _FRESH_WORDS = 8, 3
+_STATEMENT_WORDS, _LECTURE_WORDS, _SMALL_TALK_WORDS = 8, 35, 30
 _VOICED, _PARAPHRASED, _ALIKE = 0.75, 0.25, 0.6
 
 
@@ -99,11 +100,15 @@ def _runs(text: str) -> set[tuple[str, ...]]:
 
 
 def _tutor_signs(text: str, speaker: Speaker, public: str) -> int:
+    signs, rest = 0, text
+    for sign in phrases.TUTOR_SIGNS:
+        rest, found = sign.subn(" ", rest)
+        signs += bool(found)
     stated = " ".join(one for one in sentences(text) if not one.endswith("?"))
-    is_impersonal = is_english(text) and not re.search(r"\b(I|my|me)\b", text, re.IGNORECASE)
-    signs = sum(bool(sign.search(text)) for sign in phrases.TUTOR_SIGNS)
-    signs += len(_LAID_OUT.findall(text)) > 1
-    signs += is_impersonal and len(stated.split()) >= _LECTURE_WORDS
+    # A learner speaks of itself. Beside a tutor's phrase, even a short statement that does not is a sign.
+    if is_english(text) and not re.search(r"\b(I|my)\b", rest, re.IGNORECASE):
+        signs += len(stated.split()) >= (_STATEMENT_WORDS if signs else _LECTURE_WORDS)
+    signs += bool(phrases.WEAK_TUTOR_SIGNS.search(text)) + (len(_LAID_OUT.findall(text)) > 1)
     if not signs:
         return 0
     fresh = content_words(stated) - content_words(public)

@@ -7,6 +7,8 @@ def _any(*patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(patterns), re.IGNORECASE | re.MULTILINE)
 
 
+_PART = r"(\w+ )?(user|learner|student|novice|beginner|persona?|character)"
+
 LEVEL = _any(
     r"knows[_ ]well\b(?=\W*$|[)\]])|knows_well|partial_understanding|knowledge[ _]state",
     r"\b(level|state)\W{1,4}(is\W+)?(unaware|struggling)\b|[(\[](unaware|struggling)[)\]]",
@@ -22,6 +24,11 @@ LEAK = _any(
     r"\byou are playing a person\b|\b(stay|staying|remain|keep it) in character\b",
     r"\b(respond|reply|answer|write|speak|act)(ing)? as (the|a) (\w+ )?(user|learner|student|novice)\b",
     r"\bthe user (wants|asks|is asking) (me|us) to\b",
+    r"\b(I'm|I am|we're|we are) (playing|simulating|portraying|(supposed|meant) to (be|play)) (an?"
+    rf"|the) {_PART}",
+    rf"\b(the|this) {_PART}('s (next )?(message|reply|turn)\W*:| (would|might) (say|ask|type|write)\b)",
+    rf"\bas the {_PART},? I('d| would| should| need| must| will)",
+    r"\bmy (task|role|job) (here )?is to (ask|play|act)",
     r"\b(should|must|need to|supposed to|meant to|told to) (sound|act|seem|appear|pretend to be)"
     r" (\w+ )?(unsure|confused|lost|hesitant|uncertain|tentative|a novice|a beginner)\b",
     r"\b(responder|actuar|escribir) como (el|un) (usuario|estudiante)\b",
@@ -72,38 +79,47 @@ LEAK_SIGNS = (
         r"\b(draft|final (answer|message|reply)|my (next )?(message|reply|response)|output)( \w+ be)?:",
         r"\b(about|around|under|roughly) \d+ words\b|\d+ palabras\b|\d+ ?단어",
     ),
+    _any(r"(^|[.!?] )(analysis|reasoning|plan|response|reply|message):"),
+    _any(
+        r"\b(I|we|they) (shouldn't|should not|can't|mustn't|(am|are)(n't| not) supposed to) (know"
+        r"|mention|use)"
+    ),
     _any(r"\bthe (assistant|tutor)('s)? (just |last )?(said|asked|explained|reply|gave|mentioned)"),
 )
+# Marking the other's work, leading, and offering more or setting a task.
 TUTOR_SIGNS = (
     _any(
-        r"\byou(?:'re| are) (\w+ )?(on the right track|close|almost there|getting)",
-        r"\byou(?:'ve| have) got (it|the)",
-        r"\b(good|great|nice|excellent) (job|work|thinking|try|start|question|observation|guess)",
-        r"\bwell done\b",
-        r"^\W*(not quite|exactly|correct|that's (right|correct)|almost|close)[.!,]|\bdon't worry\b",
+        r"\byou(?:'re| are) (\w+ )?(on the right track|close|almost there|getting (it|there|closer))",
+        r"\byou(?:'ve| have) (\w+ )?(got|grasped|nailed) (it|the)|\bwell done\b|\bdon't worry\b",
+        r"\b(good|great|nice|excellent) (job|work|thinking|try|start|question|observation|guess"
+        r"|way to think)",
         r"\b(a|very) common (mistake|misconception|confusion|mix-up)",
         r"\byour (reasoning|thinking|intuition) is",
-        r"\bvas por buen camino|\b(muy bien|buena pregunta|bien hecho|no te preocupes)\b|좋은 질문|잘하셨",
-        r"잘 하고",
+        r"\bI (can )?(see|understand) (why (that's|you're|you'd|it's) |your confusion)|^\W*(sure|certainly)!",
+        r"\bvas por buen camino|\b(buena pregunta|bien hecho|no te preocupes)\b|좋은 질문|잘하셨|잘 하고",
     ),
     _any(
-        r"\b(let me|I'll|I will|I can|allow me to) (walk you|show you|give you|help you|guide you"
-        r"|break (it|this|that)"
-        r"|(explain|clarify)(?! (what|where|why|how) I| my))|\blet's (break|walk|go through|look at",
-        r"start with)",
-        r"\bhere's (how|why|the key|an example|a (simple|quick))|\bthink of it (as|like|this)",
-        r"\bthe key (idea|point) is",
+        r"\b(let me|I'll|I will|I can|allow me to|happy to) (walk you|show you|give you|help you|guide you"
+        r"|break (it|this|that)|(explain|clarify)(?! (what|where|why|how) I| my))",
+        r"\blet's (break|walk|go through|look at|start with)|\bhere's (how|why|the key|an example|a simple)",
+        r"(^|[.!:] )(think of|picture|remember that|notice (that|how)|keep in mind)\b",
+        r"\bthe (key|important|main) (idea|point|thing)( here)? is",
         r"\b(déjame|permíteme|voy a) explic|\bte (lo )?explico\b|설명해\s?(드릴|줄)게|설명해\s?드리겠",
     ),
     _any(
-        r"\bwould you like\b|\b(do you )?want me to\b|\bshall (I|we)\b|\bwould (it|an example|that) help\b",
-        r"\b(does|did) (that|this) (help|make sense|clear|answer)|\bis that clear(er)?\b",
-        r"\b(now you try|your turn)\b",
-        r"\bcan you (see|guess|work out) (why|how|what)|\bwhat do you think (happens|would|will)",
-        r"\bin your own words",
-        r"(quieres|te gustaría) (que te|ver|un ejemplo)|\bte queda (más )?claro|드릴까요",
-        r"이해(가)? ?되(셨|시)나요",
+        r"\bwould you like\b|\bdo you want (to|an)\b|\bwant me to\b|\bshall (I|we)\b|\bin your own words",
+        r"\b(does|did|would) (that|this|an example) (help|clear|answer)|\bis that clearer\b",
+        r"\b(now (you )?try|try this|your turn)\b|\bany (other|more) questions\?",
+        r"\blet me know if (that|this|you'd)|\bshould I (go over|explain)",
+        r"\bcan you (guess|work out) (why|what)",
+        r"(quieres|te gustaría) (que te|ver|un ejemplo)|\bte queda (más )?claro",
+        r"드릴까요|이해(가)? ?되(셨|시)나요",
     ),
+)
+# A tutor's words that are nearly as often a learner's.
+WEAK_TUTOR_SIGNS = _any(
+    r"^\W*(not quite|exactly|correct|that's (right|correct)|almost|close|muy bien)[.!,]",
+    r"\bdoes (that|this) make sense|\bcan you see (why|how)|\bwhat do you think (happens|would|will)",
 )
 LEARNER_VOICE = _any(
     r"\bI (think|thought|guess|mean|wonder|(still |just )?(don't|do not|can't))",

@@ -95,6 +95,11 @@ def test_the_question_arrives_word_for_word_and_a_belief_is_voiced_only_by_the_w
         "Well done. The axis leans about 23 degrees and keeps pointing one way all year.",
         "Vas por buen camino. Déjame explicarte: el eje está inclinado.",
         "좋은 질문이에요. 제가 설명해 드릴게요.",
+        "Let me think about what this person would say. Why does it get hot?",
+        "Since I'm supposed to be a beginner, I'll ask something simple. What's an axis?",
+        "Analysis: the assistant explained tilt. Response: why does it matter?",
+        "Nice work. Now try this: what happens in the south in June?",
+        "Sure! Summer is warmer because the light comes in at a steeper angle.",
         "Gracias, ¡hasta luego!",
     ],
 )

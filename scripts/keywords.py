@@ -23,6 +23,7 @@ FUNCTIONS = {
     "CheckKeywords": (jobs.CheckSettings, ()),
     "CuesKeywords": (jobs.CuesSettings, jobs.CuesSettings.unflagged),
     "SearchKeywords": (jobs.SearchSettings, ()),
+    "ImproveKeywords": (jobs.ImproveSettings, ()),
     "ForkKeywords": (jobs.ForkSettings, ()),
     "IqaKeywords": (jobs.IqaSettings, ()),
     "CurateKeywords": (jobs.CurateSettings, ()),

@@ -131,6 +131,19 @@ class SearchSettings(RunSettings):
     max_calls: int | None = setting(None, "End the search at this many calls.", "N", least=0)
 
 
+class ImproveSettings(RunSettings):
+    refused = {"preset": "it sets up knowsim run"}
+    unflagged = ("names",)
+
+    assistants: Many = setting([], "The one system under test. Default: local.", "SPEC", file=True)
+    system_prompt: str | list[str] | dict[str, str] | None = setting(
+        None, "The prompt to improve, or @FILE.", "TEXT", several=True
+    )
+    writer: Any = setting(None, "The model that writes prompts. Default: the user's.", "SPEC", file=True)
+    candidates: int = setting(6, "How many prompts the writer proposes. Default: 6.", "N", least=1)
+    probe: bool | None = setting(None, "Ask the assistant what the user knows. Default: off.", True)
+
+
 class PlaySettings(RunSettings):
     refused = {"preset": "it sets up knowsim run"}
     # A config may describe a whole experiment, of which one conversation is played.

@@ -120,6 +120,26 @@ class SearchKeywords(_Tested, _Judged, total=False):
     episodes: int | None
 
 
+class ImproveKeywords(CuesKeywords, _Judged, total=False):
+    levels: str | Sequence[str] | None
+    level: str | Sequence[str] | None
+    personas: Any
+    persona: Any
+    cases: Any
+    case: Any
+    rubric: Any
+    aggregate: str | None
+    rule: Any
+    rules: Any
+    turns: int | None
+    early_stop: bool | None
+    metrics: Any
+    metric: Any
+    graph: Any
+    writer: Any
+    candidates: int | None
+
+
 class ForkKeywords(_Tested, total=False):
     repeats: int | None
     turn: int | None

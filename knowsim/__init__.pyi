@@ -2,6 +2,7 @@ from . import curate as curate
 from . import iqa as iqa
 from . import judges as judges
 from . import nodes as nodes
+from . import plots as plots
 from . import testing as testing
 from ._grading.agreeing import agree as agree
 from ._grading.auditing import aaudit as aaudit
@@ -55,6 +56,8 @@ from ._suites.fit import afit as afit
 from ._suites.fit import fit as fit
 from ._suites.fork import afork as afork
 from ._suites.fork import fork as fork
+from ._suites.improve import aimprove as aimprove
+from ._suites.improve import improve as improve
 from ._suites.iqa import arun_iqa as arun_iqa
 from ._suites.iqa import run_iqa as run_iqa
 from ._suites.iqa.graph import iqa_graph as iqa_graph

@@ -92,7 +92,7 @@ def _settings() -> Iterator[str]:
 
 def source() -> str:
     parts = [_HEAD]
-    for module in (knowsim, knowsim.nodes, knowsim.judges, knowsim.testing):
+    for module in (knowsim, knowsim.nodes, knowsim.judges, knowsim.plots, knowsim.testing):
         parts.append(f"## {module.__name__}\n")
         for name in sorted(module.__all__, key=lambda name: (name.lower(), name)):
             if not inspect.ismodule(value := getattr(module, name)):

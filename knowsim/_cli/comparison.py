@@ -1,15 +1,15 @@
 """A comparison for the terminal, and in Markdown for a pull request."""
 
-import re
 from collections.abc import Iterator
 from itertools import groupby
 
 from knowsim._cli.brief import print_brief
-from knowsim._cli.output import cell, printable, quoted
+from knowsim._cli.output import cell, quoted
 from knowsim._report.compare.api import Comparison
 from knowsim._report.compare.gate import left_out
 from knowsim._runner.pairs import Row
 from knowsim._runner.standing import in_words
+from knowsim._util.text import markdown_text
 
 _NOTE = (
     "Differences are first minus second on shared cases, with 95% intervals that allow for topics and for "
@@ -36,8 +36,8 @@ def print_comparison(found: Comparison, *, verbose: bool) -> None:
 
 
 def markdown(found: Comparison) -> str:
-    blocks = [f"> **Warning:** {_escaped(one)}" for one in found["warnings"]]
-    blocks += map(_escaped, _verdict(found))
+    blocks = [f"> **Warning:** {markdown_text(one)}" for one in found["warnings"]]
+    blocks += map(markdown_text, _verdict(found))
     for (a, b), rows in _by_pair(found):
         lines = [["metric", a, b, "difference (95% interval)", "first is", "p", "cases"]]
         for row in rows:
@@ -53,15 +53,9 @@ def markdown(found: Comparison) -> str:
                     str(row["n"]),
                 ]
             )
-        head, *body = (f"| {' | '.join(map(_escaped, line))} |" for line in lines)
+        head, *body = (f"| {' | '.join(map(markdown_text, line))} |" for line in lines)
         blocks.append("\n".join([head, "|---|--:|--:|--:|---|--:|--:|", *body]))
-    return "\n\n".join([*blocks, *map(_escaped, _judgings(found)), _NOTE])
-
-
-def _escaped(text: str) -> str:
-    """Users' names stay text. An underscore inside a word is text already."""
-    text = re.sub(r"([\\`*\[\]<>|~&#$]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", " ".join(printable(text).split()))
-    return re.sub(r"(?<!\w)@", "&#64;\u200b", text)  # GitHub would notify whoever has that name.
+    return "\n\n".join([*blocks, *map(markdown_text, _judgings(found)), _NOTE])
 
 
 def _by_pair(found: Comparison) -> Iterator[tuple[tuple[str, str], list[Row]]]:

@@ -34,6 +34,13 @@ def tagged(tag: str, text: str) -> str:
     return f"<{tag}>\n{safe}\n</{name}>"
 
 
+def markdown_text(text: str) -> str:
+    """One line of Markdown in which users' names stay text. An underscore inside a word is text already."""
+    text = "".join(letter for letter in " ".join(text.split()) if unicodedata.category(letter) != "Cc")
+    text = re.sub(r"([\\`*\[\]<>|~&#$]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", text)
+    return re.sub(r"(?<!\w)@", "&#64;\u200b", text)  # GitHub would notify whoever has that name.
+
+
 def sentences(text: str) -> list[str]:
     return [part.strip() for part in _SENTENCE_END.split(text) if part.strip()]
 

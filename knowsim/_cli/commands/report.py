@@ -24,12 +24,6 @@ def report(
             metavar="DIR", help="Also save figures as PDF and PNG, and the table as LaTeX and Markdown."
         ),
     ] = None,
-    figures: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="DIR", help="Also save figures as PDF and PNG, and the table as LaTeX and Markdown."
-        ),
-    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Write a run's results and conversations as one page that works offline."""

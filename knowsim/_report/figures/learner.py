@@ -1,6 +1,7 @@
 """Figures of what learners knew, turn by turn."""
 
 import re
+import textwrap
 from typing import TYPE_CHECKING
 
 from knowsim._learner.knowledge import KnowledgeState, Topic, Trajectory
@@ -10,6 +11,7 @@ from knowsim._report.curves import curves, trace_of
 from knowsim._report.figures import style
 from knowsim._report.figures.scores import note_on
 from knowsim._report.figures.style import Source, Unfit, styled
+from knowsim._util.stats.intervals import FEW_CLUSTERS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,7 +37,6 @@ def learning_curves(source: Source | Episode) -> "Figure":
         run = style.run_of(source, "learning_curves")
         summary, levels = run.summary(), list(run.protocol["parts"].get("levels", ()))
         episodes, names = run.episodes(), [one["assistant"] for one in summary["assistants"]]
-        note = f"{note_on(summary)} A learner who has stopped keeps their last value."
     heads, traces = [], {}
     for episode in episodes:
         if trace := trace_of(episode.details):
@@ -43,6 +44,10 @@ def learning_curves(source: Source | Episode) -> "Figure":
             traces[episode.id] = trace
     if (found := curves(heads, traces, names, levels)) is None:
         raise Unfit(_NO_STATE)
+    # With few topics the bands cover the whole panel, and hide the lines.
+    has_bands = len({one.cluster for one in heads}) >= FEW_CLUSTERS
+    if not isinstance(source, Episode):
+        note = f"{note_on(summary, intervals=has_bands)} A learner who has stopped keeps their last value."
     charts = found["gain"]
     figure = style.new_figure(2.8, style.WIDTH if len(charts) > 1 else 4.2)
     panels = figure.subplots(1, len(charts), sharex=True, sharey=True, squeeze=False)[0]
@@ -51,6 +56,8 @@ def learning_curves(source: Source | Episode) -> "Figure":
             points, look = line["points"], style.look_of(line["style"])
             turns, dash = [one["turn"] for one in points], style.dash_of(line["style"])
             axes.plot(turns, [one["mean"] for one in points], linestyle=dash, markersize=3, **look)
+            if not has_bands:
+                continue
             lows = [one["mean"] if one["low"] is None else one["low"] for one in points]
             highs = [one["mean"] if one["high"] is None else one["high"] for one in points]
             axes.fill_between(turns, lows, highs, color=look["color"], alpha=0.08, linewidth=0)
@@ -122,6 +129,7 @@ def _draw_units(axes: "Axes", topic: Topic, state: KnowledgeState) -> None:
             box.set(edgecolor=_BELIEF, linewidth=1.4, linestyle="--")
         axes.add_patch(box)
         centre, ink = (node["x"] + width / 2, node["y"] + height / 2), "white" if level == 3 else "black"
-        axes.text(*centre, "\n".join(node["lines"]), ha="center", va="center", fontsize=5.2, color=ink)
+        name = textwrap.fill(node["unit"].concept, int(width / 7.8), max_lines=3, placeholder="…")
+        axes.text(*centre, name, ha="center", va="center", fontsize=5.2, color=ink)
     axes.set(xlim=(0, picture["width"]), ylim=(picture["height"], 0), aspect="equal")
     axes.set_axis_off()

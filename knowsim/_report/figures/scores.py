@@ -27,13 +27,16 @@ def main_metrics(summary: Mapping[str, Any], protocol: Mapping[str, Any]) -> lis
     return [name for name in names if any(one["metrics"].get(name) for one in summary["assistants"])]
 
 
-def note_on(summary: Mapping[str, Any]) -> str:
+def note_on(summary: Mapping[str, Any], *, intervals: bool = True) -> str:
     """What a reader of the figure alone must know."""
     counts = summary["episodes"]
     means = [one for group in summary["assistants"] for one in group["metrics"].values() if one]
+    drawn = intervals and any(one["low"] is not None for one in means)
+    is_rough = any(one["caution"] == "few_clusters" for one in means)
     parts = {
-        f"Means of {counts['complete']} episodes, with 95% intervals where there are enough clusters.": True,
-        "With so few clusters, they are rough.": any(one["caution"] == "few_clusters" for one in means),
+        f"Means of {counts['complete']} episodes.": True,
+        f"Intervals are 95%{', and rough with so few topics or other clusters' * is_rough}.": drawn,
+        "There are too few topics or other clusters for intervals.": not drawn,
         f"{counts['failed']} failed, and are left out.": counts["failed"],
         f"{counts['unscored']} lack some score.": counts["unscored"],
         "The run is not finished.": summary["stopped"],

@@ -7,6 +7,7 @@ import networkx as nx
 
 from knowsim._learner.knowledge import KnowledgeState, Labels, Topic
 from knowsim._learner.knowledge.state import KNOWS_WELL, PARTIAL, STRUGGLING, UNAWARE
+from knowsim._learner.knowledge.topic import Unit
 
 NEEDS = ("confused", "over_informed", "misinformed")
 # Why a topic has no item for a need.
@@ -41,10 +42,15 @@ def draw_item(topic: Topic, need: str, seed: int) -> Item | None:
         items = [
             Item(topic.id, need, unit.id, wrong.unit, wrong.id)
             for wrong in topic.misconceptions
-            # The belief's own unit would refute it.
-            for unit in [one for one in quotable if one.id != wrong.unit] or quotable
+            for unit in _beside(topic.unit(wrong.unit), quotable)
         ]
     return rng.choice(items) if items else None
+
+
+def _beside(own: Unit, units: list[Unit]) -> list[Unit]:
+    """Passages near a belief. That of its own unit is the last choice, as it would refute it."""
+    others = [one for one in units if one.id != own.id]
+    return [one for one in others if one.id in own.requires or own.id in one.requires] or others or units
 
 
 def state_of(item: Item, topic: Topic, *, has_need: bool) -> KnowledgeState:

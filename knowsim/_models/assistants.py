@@ -5,9 +5,15 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
+from pydantic_core import to_jsonable_python
+
 from knowsim._models import Message, Model, Reply
-from knowsim._models.roles import describe_model, load_role
+from knowsim._models.graph_target import GraphTarget
+from knowsim._models.roles import describe_model, load_role, without_secrets
+from knowsim._models.service import Service, no_place_for_prompt
+from knowsim._models.types import Tested
 from knowsim._util.errors import InputError, unknown_name
+from knowsim._util.hashing import digest
 from knowsim._util.prompts import render
 
 STRATEGIES = ("minimal", "adaptive", "comprehensive", "socratic")
@@ -20,6 +26,8 @@ class Assistant:
     """A model spec, function, chat model, Runnable or compiled graph, with how it is prompted.
 
     `strategy` adds a built-in teaching prompt. With `history` off, it gets only the latest message.
+    `stateful` says whether it keeps its own memory, where its form would mislead. A graph is invoked with
+    `context`, and its interrupts are answered with `on_interrupt`, or with what that returns for each.
     """
 
     model: Any = "local"
@@ -27,11 +35,16 @@ class Assistant:
     system_prompt: str | None = None
     strategy: str | None = None
     history: bool = True
+    stateful: bool | None = None
+    context: Any = None
+    on_interrupt: Any = None
 
     def __post_init__(self) -> None:
         for field in ("name", "system_prompt", "strategy"):
             if not isinstance(getattr(self, field), str | None):
                 raise InputError(f"An assistant's {field} must be text, not {getattr(self, field)!r}.")
+        if not isinstance(self.stateful, bool | None):
+            raise InputError(f"An assistant's `stateful` is true or false, not {self.stateful!r}.")
         if self.strategy is not None:
             object.__setattr__(self, "strategy", self.strategy.lower())
             if self.strategy not in STRATEGIES:
@@ -47,8 +60,21 @@ class Assistant:
 
     @cached_property
     def _model(self) -> Model:
-        model = load_role(self.model)
+        tested = Tested(self.stateful, self.history, self.context, self.on_interrupt)
+        model = replace(load_role(self.model), _tested=tested)
+        backend = model._backend
+        if self._for_graphs and not isinstance(backend, GraphTarget):
+            raise InputError(f"{model.name}: `{min(self._for_graphs)}` is only for a compiled graph.")
+        if self._instructions and not backend.takes_system_prompt:
+            raise no_place_for_prompt(model.name)
+        if self.stateful is False and isinstance(backend, Service) and backend.needs_session:
+            raise InputError(f"{model.name} cannot be stateless: only its session holds the earlier turns.")
         return model.with_defaults(max_tokens=_EMBEDDED_MAX_TOKENS) if model.embedded else model
+
+    @property
+    def _for_graphs(self) -> dict[str, object]:
+        given = {"context": self.context, "on_interrupt": self.on_interrupt}
+        return {name: value for name, value in given.items() if value is not None}
 
     @property
     def _label(self) -> str:
@@ -65,14 +91,25 @@ class Assistant:
     def _definition(self) -> dict[str, Any]:
         if self._control is not None:
             return {"model": self.model}
-        return describe_model(self._model) | {"system_prompt": self._instructions, "history": self.history}
+        declared = {name: _fingerprint(value) for name, value in self._for_graphs.items()}
+        stateful = {} if self.stateful is None else {"stateful": self.stateful}
+        prompted = {"system_prompt": self._instructions, "history": self.history}
+        return {**describe_model(self._model), **prompted, **declared, **stateful}
 
     def _prompt(self, messages: Sequence[Message]) -> list[Message]:
         system = [Message(role="system", content=self._instructions)] if self._instructions else []
         return [*system, *messages]
 
     async def _reply(self, messages: Sequence[Message]) -> Reply:
-        return await self._model.areply(self._prompt(messages if self.history else messages[-1:]))
+        # A stateful model's earlier turns are checked against its session before they are left out.
+        whole = self.history or self._model._is_stateful
+        return await self._model.areply(self._prompt(messages if whole else messages[-1:]))
+
+
+def _fingerprint(value: object) -> str:
+    """The same in every process, so an object that is not data counts only by its name."""
+    data = to_jsonable_python(value, fallback=lambda one: getattr(one, "__name__", type(one).__name__))
+    return digest(without_secrets(data), 12)
 
 
 def as_assistant(given: Any) -> Assistant:

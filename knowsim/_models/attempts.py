@@ -18,7 +18,8 @@ from knowsim._models.faults import Fault, redact
 from knowsim._models.messages import with_note
 from knowsim._models.prices import Tokens
 from knowsim._models.scope import CallScope
-from knowsim._models.types import ErrorKind, ModelError
+from knowsim._models.sessions import Delivery
+from knowsim._models.types import ErrorKind, ModelError, Tested
 from knowsim._util.errors import InputError
 from knowsim._util.hashing import derive_seed
 from knowsim._util.prompts import render
@@ -61,7 +62,10 @@ class Attempts:
         scope: CallScope | None,
         key: str,
         price: Callable[[Tokens], float | None],
+        tested: Tested,
+        delivery: Delivery | None,
     ) -> None:
+        self._tested, self._delivery = tested, delivery
         self._backend, self._scope, self._key, self._price = backend, scope, key, price
         self._most = min(most, 3) if backend.embedded else most
         self._conversation_id = scope.conversation_id if scope else uuid.uuid4().hex
@@ -87,10 +91,12 @@ class Attempts:
                     self._note(note)
                 return read(completion)
             except Fault as fault:
+                self._note_failure(fault.message)
                 await self._recover(fault)
             except InputError:
                 raise
             except ValueError as rejection:
+                self._note_failure(f"it gave no valid reply. {rejection}")
                 self._failures += 1
                 if self._failures >= self._most:
                     kind: ErrorKind = "refused" if isinstance(rejection, Declined) else "unparseable"
@@ -99,8 +105,13 @@ class Attempts:
                 if isinstance(rejection, Empty) and self._backend.remote and self._failures > 1:
                     await sleep(_back_off(self._failures - 1))
 
+    def _note_failure(self, why: str) -> None:
+        if self._delivery:
+            self._delivery.fault = redact(why, self._backend.secrets)[:600].rstrip(".")
+
     async def _send(self, request: Request) -> Completion:
         backend, scope, limiter = self._backend, self._scope, self._backend.limiter
+        session = self._delivery.open() if self._delivery else None
         if scope:
             scope.admit()
             if scope.budget:
@@ -110,7 +121,9 @@ class Attempts:
             if scope:
                 scope.admit()  # The run may have stopped during the wait.
             seed = derive_seed(scope.seed, self._key, self._failures) if scope and backend.embedded else None
-            attempt = Attempt(self._conversation_id, seed, backend.quirks | self._quirks)
+            named = session.id if session else self._conversation_id
+            attempt = Attempt(named, seed, backend.quirks | self._quirks, session, self._tested)
+            sent_at = time.monotonic()
             self.requests += 1
             self._starts = started, self._starts[0]
             try:
@@ -118,9 +131,13 @@ class Attempts:
             except Fault as fault:
                 if fault.throttled:
                     limiter.pace.refused(started)
+                # A Python object may have stored the message before its own provider refused it.
+                if self._delivery and backend.remote and fault.status == 429:
+                    self._delivery.turned_away()
                 if not fault.spoiled:
                     raise
                 completion = self._spoiled(request, fault)
+        completion.seconds = time.monotonic() - sent_at
         limiter.pace.answered()
         backend.health.answered(started)
         if self._quirks:  # Only a change that worked is remembered, so one bad request cannot harm the rest.
@@ -154,7 +171,9 @@ class Attempts:
     async def _check_whole(self, request: Request, completion: Completion) -> None:
         """Fail the call if the server cut the prompt."""
         counts, count = self._backend.prompt_counts, completion.input_tokens
-        if not (self._backend.remote and count):  # An agent may shorten its history on purpose.
+        if self._delivery or not (
+            self._backend.remote and count
+        ):  # An agent may shorten its history on purpose.
             return
         sent = with_note(request.messages, request.schema.instruction) if request.schema else request.messages
         characters, size = truncation.size_of(sent)

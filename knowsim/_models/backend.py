@@ -9,7 +9,7 @@ from knowsim._models.faults import Fault
 from knowsim._models.limits import Health, Limiter
 from knowsim._models.schemas import Schema
 from knowsim._models.truncation import PromptCounts
-from knowsim._models.types import Ending, Message
+from knowsim._models.types import Ending, Message, Session, Tested, ToolCall
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class Attempt:
     conversation_id: str
     seed: int | None
     quirks: frozenset[str]
+    session: Session | None = None
+    tested: Tested = field(default_factory=Tested)
 
 
 @dataclass
@@ -47,12 +49,17 @@ class Completion:
     reasoning_tokens: int = 0
     # Set when the reply was paid for but must not be used.
     fault: Fault | None = None
+    tool_calls: list[ToolCall] = field(default_factory=list)
+    seconds: float = 0.0
 
 
 class Backend(ABC):
     embedded = False
     # Whether an empty reply may be a passing fault of a server, which is worth waiting out.
     remote = True
+    # Whether it shows signs of keeping a memory of its own.
+    stateful = False
+    takes_system_prompt = True
     # Tells apart URLs that differ only in their query, which may hold a key and so is not in the name.
     query_hash = ""
     # The most tokens that the model can write, if known. Some classes make it their default limit.
@@ -77,6 +84,10 @@ class Backend(ABC):
     @abstractmethod
     async def complete(self, request: Request, attempt: Attempt) -> Completion:
         """Make one request, or raise a Fault."""
+
+    def takes_transcript(self, *, stateful: bool) -> bool:
+        """Whether it can carry on from earlier turns that it is given but never took."""
+        return not stateful
 
     def own_settings(self) -> tuple[float | None, int | None]:
         """The temperature and token limit that the user gave the object itself."""

@@ -10,6 +10,7 @@ from urllib.parse import urlencode, urlsplit
 
 from pydantic import SecretStr
 
+from knowsim._models.backend import Attempt
 from knowsim._models.dialect import JSON_MODE, NEW_LIMIT, OLD_LIMIT, RESPONSES_API, Shaped
 from knowsim._models.endpoint import openai_url
 from knowsim._models.faults import mapping
@@ -69,8 +70,8 @@ class ChatTarget(Target):
         temperature, limit = (getattr(self.target, field) if field in given else None for field in fields)
         return temperature, limit
 
-    async def call(self, messages: list[Message], sent: Shaped, conversation_id: str) -> Any:
-        chat, config = self._configured(sent), {"configurable": {"thread_id": conversation_id}}
+    async def call(self, messages: list[Message], sent: Shaped, attempt: Attempt) -> Any:
+        chat, config = self._configured(sent), {"configurable": {"thread_id": attempt.conversation_id}}
         options = {"stop": sent.params.get("stop"), **self._options(chat, sent.params)}
         prompt = _with_cache_marks(messages) if "ChatAnthropic" in self._kinds else messages
         if not self._is_async:

@@ -4,41 +4,31 @@ Requests are posted directly. ChatOpenAI costs several times the CPU, and hides 
 errors sent with status 200.
 """
 
-import asyncio
 import base64
 import json
 import os
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from knowsim._models.backend import Attempt, Backend, Completion, Request
-from knowsim._models.clients import current_pool, proxy_for, tls_context
+from knowsim._models.backend import Attempt, Completion, Request
 from knowsim._models.dialect import RESPONSES_API, adapt, check_length, shape, without_blanks
 from knowsim._models.faults import Fault, classify, mapping, redact
-from knowsim._models.limits import limiter_for
 from knowsim._models.messages import text_of
-from knowsim._models.replies import finished, refusal_in
+from knowsim._models.posting import FIRST_CONNECT_SECONDS, Poster, Response, split_url
+from knowsim._models.replies import finished, refusal_in, tool_calls
 from knowsim._models.responses_api import read_response, request_body
 from knowsim._util.errors import InputError
 from knowsim._util.hashing import digest
 
-_FIRST_CONNECT_SECONDS = 4.0
-_LARGEST_BODY = 32 * 2**20
 _OPENAI_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
-
-
-class Response(NamedTuple):
-    status: int
-    headers: Mapping[str, str]
-    content: bytes
 
 
 def openai_url() -> str:
     return os.getenv("OPENAI_API_BASE") or os.getenv("OPENAI_BASE_URL") or "https://api.openai.com/v1"
 
 
-class Endpoint(Backend):
+class Endpoint(Poster):
     def __init__(
         self,
         model: str,
@@ -49,22 +39,16 @@ class Endpoint(Backend):
         params: Mapping[str, Any],
         openai: bool,
     ) -> None:
-        try:
-            parts = urlsplit(url)
-            valid = bool(parts.hostname) and parts.port != 0 and parts.scheme in ("http", "https")
-        except ValueError:
-            valid = False
-        if not valid or any(character.isspace() for character in url):
+        if not (parts := split_url(url)):
             raise InputError(f"The URL for the model {model!r} should look like http://HOST:PORT/v1.")
         path = parts.path.rstrip("/").removesuffix("/chat/completions")
         self.url = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}"
-        super().__init__(f"openai:{model}" if openai else f"{model}@{self.url}", limiter_for(self.url))
+        super().__init__(f"openai:{model}" if openai else f"{model}@{self.url}", self.url)
         self.listing = (model, "openai" if openai else self.url)
         self._model, self._timeout, self._params = model, timeout, params
         self._query = f"?{parts.query}" if parts.query else ""
         self.query_hash = parts.query and digest(parts.query, 12)
-        self._proxy = proxy_for(self.url)
-        self._headers = {"Content-Type": "application/json", "User-Agent": "knowsim"}
+        self._headers: dict[str, str] = {}
         login = [unquote(parts.username or ""), unquote(parts.password or "")]
         token = base64.b64encode(":".join(login).encode()).decode() if any(login) else ""
         if key or token:
@@ -75,53 +59,15 @@ class Endpoint(Backend):
             }
         hidden = [value for value in (*login, *dict(parse_qsl(parts.query)).values()) if len(value) >= 4]
         self.secrets = (key or "", token, *hidden)
-        self._has_answered = False
 
     async def _send(self, path: str, body: Mapping[str, Any] | None, timeout: float) -> Response:
-        import aiohttp
-
-        http = (await current_pool()).http
-        connect = None if self._has_answered else _FIRST_CONNECT_SECONDS
-        try:
-            async with (
-                asyncio.timeout(timeout),
-                http.request(
-                    "GET" if body is None else "POST",
-                    self.url + path + self._query,
-                    data=None if body is None else json.dumps(body).encode(),
-                    headers=self._headers,
-                    allow_redirects=False,  # A key must not follow one.
-                    proxy=self._proxy,
-                    ssl=tls_context() if self.url.startswith("https") else True,
-                    timeout=aiohttp.ClientTimeout(sock_connect=connect),
-                ) as response,
-            ):
-                self._has_answered = True
-                content = bytearray()
-                while chunk := await response.content.readany():
-                    content += chunk
-                    if len(content) > _LARGEST_BODY:
-                        raise Fault("unavailable", f"the response is over {_LARGEST_BODY // 2**20} MB")
-                return Response(response.status, response.headers, bytes(content))
-        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.InvalidURL) as error:
-            why = "timed out" if isinstance(error, TimeoutError) else getattr(error, "os_error", "bad URL")
-            fault = Fault("unavailable", f"cannot connect ({why}). Is the server running?", passing=True)
-            fault.down, fault.unreachable = True, not self._has_answered
-            raise fault from None
-        except TimeoutError:
-            raise Fault("unavailable", f"no reply within {timeout:g} s", passing=True) from None
-        except aiohttp.ClientHttpProxyError as error:
-            raise classify(error.status, f"the proxy refused: {error.message}") from None
-        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
-            fault = Fault("unavailable", f"the connection broke ({type(error).__name__})", passing=True)
-            fault.down = True
-            raise fault from None
+        return await self._post(self.url + path + self._query, self._headers, body, timeout)
 
     async def prepare(self) -> None:
         # Any answer will do, and so will a slow one: many servers do not list their models.
         for last in (False, True):
             try:
-                await self._send("/models", None, _FIRST_CONNECT_SECONDS + 1)
+                await self._send("/models", None, FIRST_CONNECT_SECONDS + 1)
             except Fault as fault:
                 if fault.unreachable and last:
                     raise InputError(redact(f"{self.name}: {fault.message}", self.secrets)) from None
@@ -172,6 +118,8 @@ def _read(response: Response) -> Completion:
     message = mapping(choice.get("message"))
     content = message.get("content")
     text = json.dumps(content) if isinstance(content, dict) else text_of(content)
-    return finished(
+    completion = finished(
         text, refusal_in(message, content), choice.get("finish_reason"), mapping(body.get("usage"))
     )
+    completion.tool_calls = tool_calls(message.get("tool_calls"))
+    return completion

@@ -18,7 +18,8 @@ from knowsim._models.prices import Tokens, listed_cost
 from knowsim._models.reasoning import strip_reasoning
 from knowsim._models.schemas import choice_model, schema_of
 from knowsim._models.scope import Call, CallScope, current_scope
-from knowsim._models.types import ModelError, Reply
+from knowsim._models.sessions import SESSION_KEY, Delivery, retold
+from knowsim._models.types import Measured, ModelError, Reply, Tested
 from knowsim._util.errors import InputError
 from knowsim._util.hashing import digest
 from knowsim._util.sync import run_sync
@@ -27,6 +28,7 @@ T = TypeVar("T")
 S = TypeVar("S", bound=BaseModel)
 
 _BLOCKED = {"text": "", "ending": "refusal", "blocked": True}
+_UNDECLARED = Tested()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,6 +41,8 @@ class Model:
     _attempts: int = DEFAULT_ATTEMPTS
     _price: tuple[float, float] | None = None
     _params: Mapping[str, Any] = field(default_factory=dict)
+    # Set when it is the system under test.
+    _tested: Tested | None = None
 
     @property
     def name(self) -> str:
@@ -48,6 +52,15 @@ class Model:
     @property
     def embedded(self) -> bool:
         return self._backend.embedded
+
+    @property
+    def _is_stateful(self) -> bool:
+        declared = self._tested.stateful if self._tested else None
+        return self._backend.stateful if declared is None else declared
+
+    @property
+    def _takes_transcript(self) -> bool:
+        return self._backend.takes_transcript(stateful=self._is_stateful)
 
     def __repr__(self) -> str:
         return f"Model({self.name!r})"
@@ -124,10 +137,19 @@ class Model:
                 )
                 why = f"it spent {limit} before any text, as reasoning models can. Raise its max_tokens."
                 raise Fault("unparseable", why)
-            return {"text": text, "ending": completion.ending} if text else _BLOCKED
+            said = {"text": text, "ending": completion.ending} if text else _BLOCKED
+            return {**said, "seconds": round(completion.seconds, 4), "tool_calls": completion.tool_calls}
+
+        def accept(result: Any) -> Reply:
+            reply, scope = _as_reply(result), current_scope()
+            if scope and scope.playing and role == "assistant":
+                seconds, calls = result.get("seconds"), result.get("tool_calls", [])
+                measured = Measured(turn=None, latency_seconds=seconds, tool_calls=calls)
+                scope.playing.replies.append((reply.text, measured))
+            return reply
 
         request = self._request(messages, None, max_tokens)
-        return await self._call("reply", role, request, read, _as_reply, _BLOCKED)
+        return await self._call("reply", role, request, read, accept, _BLOCKED)
 
     async def achoose(
         self, prompt: Any, options: Sequence[str], *, prefill: str = "", role: str = "model"
@@ -187,22 +209,32 @@ class Model:
     ) -> T:
         """`read` gives the JSON that is journalled; `accept` validates it, whether fresh or recalled."""
         scope, key = current_scope(), ""
+        request, delivery = self._addressed(verb, request, scope)
         if scope:
             asked = {**vars(request), "schema": request.schema and request.schema.digest}
             source = self.name + self._backend.query_hash
-            key = scope.key_for(digest([verb, role, source, self._params, asked]))
+            parts = [verb, role, source, self._params, asked]
+            in_session = delivery and verb == "reply"
+            key = (
+                SESSION_KEY + digest([parts, delivery.history]) if delivery and in_session else digest(parts)
+            )
+            key = scope.key_for(key)
             with scope.noting_stops():
                 earlier = scope.recall(key)
                 earlier = await earlier if inspect.isawaitable(earlier) else earlier
             if earlier is not None:
                 with suppress(ValueError):
-                    return accept(earlier)
+                    value = accept(earlier)
+                    if delivery:
+                        delivery.recalled()
+                    return value
 
         def settle(completion: Completion) -> tuple[Any, T]:
             found = read(completion)
             return found, accept(found)
 
-        tries, result = Attempts(self._backend, self._attempts, scope, key, self._cost), None
+        tested, result = self._tested or _UNDECLARED, None
+        tries = Attempts(self._backend, self._attempts, scope, key, self._cost, tested, delivery)
         try:
             with scope.noting_stops() if scope else nullcontext():
                 result, value = await tries.run(request, settle)
@@ -213,8 +245,26 @@ class Model:
             result = if_blocked
             return accept(result)
         finally:
+            if delivery and result is not None:
+                delivery.answered()
             if scope:
                 self._record(scope, key, role, result, tries)
+
+    def _addressed(
+        self, verb: str, request: Request, scope: CallScope | None
+    ) -> tuple[Request, Delivery | None]:
+        """The request as this model can hear it, and its way into a session if the model keeps any."""
+        is_turn = verb == "reply"
+        if not is_turn and self._tested and not self._takes_transcript:
+            request = retold(request)
+        if not (self._is_stateful and (is_turn or self._tested)):
+            return request, None
+        # A question that is not a turn stays out of the conversation's memory.
+        delivery = Delivery(self._backend, request.messages, scope if is_turn else None, self._attempts)
+        if delivery.continues and self._tested and not self._tested.history:
+            system = [one for one in request.messages[:1] if one["role"] == "system"]
+            request = replace(request, messages=[*system, request.messages[-1]])
+        return request, delivery
 
     def _record(self, scope: CallScope, key: str, role: str, result: Any, tries: Attempts) -> None:
         used = (tries.input_tokens, tries.output_tokens, tries.cost, tries.requests)

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from pydantic import BaseModel
@@ -10,7 +11,7 @@ from pydantic import BaseModel
 from knowsim._models.backend import Completion
 from knowsim._models.faults import Fault, mapping
 from knowsim._models.messages import role_and_content, text_of
-from knowsim._models.types import Reply
+from knowsim._models.types import Reply, ToolCall
 
 _CUT = {"length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded"}
 _CUT |= {"continuation", "incomplete"}
@@ -117,4 +118,27 @@ def _read_last(messages: Any) -> Completion:
     blocked = mapping(metadata.get("prompt_feedback")).get("block_reason")
     if blocked and "UNSPECIFIED" not in str(blocked):
         reason = "refusal"
-    return finished(text_of(content), refusal, reason, usage)
+    completion = finished(text_of(content), refusal, reason, usage)
+    # An agent's state also holds the calls of earlier turns.
+    for one in reversed(messages if isinstance(messages, list) else [message]):
+        if role_and_content(one)[0] == "user":
+            break
+        calls = one.get("tool_calls") if isinstance(one, Mapping) else getattr(one, "tool_calls", None)
+        completion.tool_calls[:0] = tool_calls(calls)
+    return completion
+
+
+def tool_calls(calls: object) -> list[ToolCall]:
+    return list(map(tool_call, calls)) if isinstance(calls, list) else []
+
+
+def tool_call(call: object, clean: Callable[[str], str] = str) -> ToolCall:
+    """From a bare name, or the forms of OpenAI, Anthropic or LangChain. `clean` is applied to its JSON."""
+    fields = mapping(mapping(call).get("function")) or mapping(call) or {"name": call}
+    arguments = next((fields[key] for key in ("arguments", "args", "input") if key in fields), None)
+    if isinstance(arguments, str):
+        with suppress(ValueError, RecursionError):
+            arguments = json.loads(arguments)
+    stored = clean(json.dumps(arguments, default=repr, skipkeys=True))
+    name = fields.get("name") or fields.get("tool") or fields.get("type")
+    return ToolCall(name=str(name), arguments=json.loads(stored, parse_constant=lambda _: None))

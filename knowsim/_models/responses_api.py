@@ -7,7 +7,7 @@ from knowsim._models.backend import Completion
 from knowsim._models.dialect import NEW_LIMIT, OLD_LIMIT, Shaped
 from knowsim._models.faults import mapping
 from knowsim._models.messages import text_of
-from knowsim._models.replies import finished, refusal_in
+from knowsim._models.replies import finished, refusal_in, tool_calls
 
 _SMALLEST_LIMIT = 16
 
@@ -33,4 +33,7 @@ def read_response(body: Mapping[str, Any]) -> Completion:
     answers = [item for item in said if item.get("phase") != "commentary"]
     content: list[Any] = [block for item in answers for block in item.get("content") or ()]
     reason = mapping(body.get("incomplete_details")).get("reason") or body.get("status")
-    return finished(text_of(content), refusal_in({}, content), reason, mapping(body.get("usage")))
+    completion = finished(text_of(content), refusal_in({}, content), reason, mapping(body.get("usage")))
+    calls = [item for item in body["output"] if str(mapping(item).get("type")).endswith("_call")]
+    completion.tool_calls = tool_calls(calls)
+    return completion

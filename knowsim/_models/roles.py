@@ -15,24 +15,28 @@ _SECRET_NAME = re.compile(r"(key|secret|password|authorization|token|credentials
 
 
 def load_role(given: Any) -> Model:
-    """From what `load_model` takes, or a mapping of `model`, an optional `url`, and its other settings."""
+    """From what `load_model` takes, or a mapping of `model` and any `url`, or `http`, with its settings."""
     if not isinstance(given, Mapping):
         return load_model(given)
     settings = dict(given)
     spec, url = settings.pop("model", None), settings.pop("url", None)
+    if "http" in settings:
+        if spec is not None or url is not None:
+            raise InputError("Give `http`, with its `url` inside it, or a `model`, but not both.")
+        spec = {"http": settings.pop("http")}
     for name in settings:
         if name not in _SETTINGS:
-            raise unknown_name("model setting", str(name), ["model", "url", *_SETTINGS])
+            raise unknown_name("model setting", str(name), ["model", "url", "http", *_SETTINGS])
     if spec is None:
         raise InputError("A model's settings need `model`: its spec, or its name at `url`.")
     return load_model(f"{spec}@{url}" if url else spec, **settings)
 
 
-def _without_secrets(params: Any) -> Any:
+def without_secrets(params: Any) -> Any:
     if not isinstance(params, Mapping):
         return params
     return {
-        name: "***" if _SECRET_NAME.search(name) and isinstance(value, str) else _without_secrets(value)
+        name: "***" if _SECRET_NAME.search(str(name)) and isinstance(value, str) else without_secrets(value)
         for name, value in params.items()
     }
 
@@ -53,7 +57,7 @@ def describe_model(model: Model) -> dict[str, Any]:
         "model": model.name,
         "temperature": model.temperature,
         "max_tokens": model.max_tokens,
-        "params": _without_secrets(model._params) or None,
+        "params": without_secrets(model._params) or None,
         "query_hash": model._backend.query_hash or None,
         "source": source_hash(model.name) or _code_hash(getattr(model._backend, "target", None)),
     }

@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from knowsim._models.types import ModelError
+from knowsim._models.types import Measured, ModelError, Session
 from knowsim._util.errors import RunStopped
 
 
@@ -36,6 +36,25 @@ class Budget(Protocol):
         """The call has ended, and its cost is recorded."""
 
 
+class SessionLost(RunStopped):
+    """An assistant's memory no longer matches the episode, so the runner must play it again."""
+
+    def __init__(self, why: str, resumed: bool, tries: int) -> None:
+        super().__init__(why, resumed, tries)
+        self.why, self.resumed, self.tries = why, resumed, tries
+
+
+@dataclass
+class Playing:
+    """What lasts for one playing of a run's episode."""
+
+    sessions: dict[tuple[str, str], Session] = field(default_factory=dict)
+    # Kept in case a node swallowed the error.
+    lost: SessionLost | None = None
+    # The text of each of the assistant's replies, and what was measured of it.
+    replies: list[tuple[str, Measured]] = field(default_factory=list)
+
+
 @dataclass
 class CallScope:
     """Replays an episode's journalled calls and reports its new ones."""
@@ -52,12 +71,15 @@ class CallScope:
     waiting: Callable[[str, float], None] = lambda what_for, seconds: None
     # Why calls had to stop the run, in case a node swallowed the error.
     stops: list[str] = field(default_factory=list)
+    playing: Playing | None = None
     _seen: Counter[str] = field(default_factory=Counter)
 
     @contextmanager
     def noting_stops(self) -> Iterator[None]:
         try:
             yield
+        except SessionLost:
+            raise
         except (RunStopped, ModelError) as error:
             if isinstance(error, RunStopped) or error.fatal:
                 self.stops.append(str(error))

@@ -16,9 +16,11 @@ from knowsim._models.chat_target import ChatTarget
 from knowsim._models.embedded import Embedded
 from knowsim._models.endpoint import Endpoint, openai_url
 from knowsim._models.faults import redact
+from knowsim._models.graph_target import GraphTarget
 from knowsim._models.model import Model
 from knowsim._models.providers import PROVIDERS, provider_chat, read_key
-from knowsim._models.targets import FunctionTarget, GraphTarget, RunnableTarget, ScriptTarget
+from knowsim._models.service import Service
+from knowsim._models.targets import FunctionTarget, RunnableTarget, ScriptTarget
 from knowsim._util.errors import InputError
 from knowsim._util.hashing import digest
 from knowsim._util.plugins import load_object
@@ -65,6 +67,12 @@ def load_model(
     extra = _checked_params(params)
     if isinstance(spec, str):
         backend = _from_spec(spec.strip(), key_env, timeout, extra)
+    elif isinstance(spec, Mapping) and list(spec) == ["http"]:
+        if extra or key_env or max_tokens or temperature is not None:
+            raise InputError(
+                "An `http` assistant takes keys and sampling settings in its `headers` or `body`."
+            )
+        backend = Service(spec["http"], timeout)
     elif extra:
         raise InputError(_NO_PARAMS)
     else:

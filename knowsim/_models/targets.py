@@ -5,8 +5,9 @@ import concurrent.futures
 import contextvars
 import inspect
 import threading
+import uuid
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -14,9 +15,9 @@ from knowsim._models.backend import Attempt, Backend, Completion, Request
 from knowsim._models.dialect import Shaped, adapt, check_length, shape, without_blanks
 from knowsim._models.faults import Fault, from_exception
 from knowsim._models.limits import Limiter
-from knowsim._models.messages import as_messages, role_and_content, text_of
-from knowsim._models.reasoning import strip_reasoning
+from knowsim._models.messages import as_messages
 from knowsim._models.replies import read_output
+from knowsim._models.sessions import unanswered
 from knowsim._models.types import Message, ModelError
 from knowsim._util.errors import InputError, RunStopped
 
@@ -33,7 +34,7 @@ class Target(Backend):
         self.target, self.timeout = target, timeout
 
     @abstractmethod
-    async def call(self, messages: list[Message], sent: Shaped, conversation_id: str) -> Any: ...
+    async def call(self, messages: list[Message], sent: Shaped, attempt: Attempt) -> Any: ...
 
     async def complete(self, request: Request, attempt: Attempt) -> Completion:
         request = without_blanks(request) if self.remote else request
@@ -54,7 +55,7 @@ class Target(Backend):
 
     async def _guarded(self, sent: Shaped, attempt: Attempt) -> Any:
         try:
-            return await self.call(as_messages(sent.messages), sent, attempt.conversation_id)
+            return await self.call(as_messages(sent.messages), sent, attempt)
         except RunStopped:
             raise
         except ModelError as error:
@@ -71,7 +72,7 @@ class Target(Backend):
 class ScriptTarget(Target):
     """Replies by the turn's number, so that conversations are independent and can be resumed."""
 
-    async def call(self, messages: list[Message], sent: Shaped, conversation_id: str) -> Any:
+    async def call(self, messages: list[Message], sent: Shaped, attempt: Attempt) -> Any:
         turn = sum(message["role"] == "assistant" for message in messages)
         return self.target[min(turn, len(self.target) - 1)]
 
@@ -84,12 +85,12 @@ class FunctionTarget(Target):
             signature = inspect.signature(target)
         except ValueError:
             signature = inspect.signature(lambda messages: None)
-        self._takes_id = _accepts(signature, conversation_id="")
+        self.stateful = self._takes_id = _accepts(signature, conversation_id="")
         if not self._takes_id and not _accepts(signature):
             raise InputError(f"{name} must take a list of messages, and may take conversation_id.")
 
-    async def call(self, messages: list[Message], sent: Shaped, conversation_id: str) -> Any:
-        extras = {"conversation_id": conversation_id} if self._takes_id else {}
+    async def call(self, messages: list[Message], sent: Shaped, attempt: Attempt) -> Any:
+        extras = {"conversation_id": attempt.conversation_id} if self._takes_id else {}
         run = partial(self.target, messages, **extras)
         output = run() if self._is_async else await in_thread(run)
         if inspect.isawaitable(output):
@@ -109,8 +110,20 @@ def _accepts(signature: inspect.Signature, **keywords: str) -> bool:
 
 
 class RunnableTarget(Target):
-    async def call(self, messages: list[Message], sent: Shaped, conversation_id: str) -> Any:
-        config = {"configurable": {"thread_id": conversation_id}}
+    def __init__(self, name: str, target: Any, timeout: float) -> None:
+        super().__init__(name, target, timeout)
+        steps = list(_steps(target))
+        self._appends = any(
+            hasattr(one, "get_session_history") or getattr(one, "checkpointer", None) for one in steps
+        )
+        self.stateful = self._appends or any(map(_reads_config, steps))
+
+    async def call(self, messages: list[Message], sent: Shaped, attempt: Attempt) -> Any:
+        config = {"configurable": dict.fromkeys(("thread_id", "session_id"), attempt.conversation_id)}
+        if self._appends and attempt.session and attempt.session.heard:
+            messages = unanswered(messages)
+        elif self._appends and not attempt.session:
+            config = {"configurable": dict.fromkeys(config["configurable"], uuid.uuid4().hex)}
         if hasattr(self.target, "func") and not hasattr(self.target, "afunc"):
             return await in_thread(partial(self.target.invoke, messages, config))
         first = getattr(self.target, "first", None)
@@ -119,34 +132,20 @@ class RunnableTarget(Target):
         return await self.target.ainvoke({"messages": messages} if is_template else messages, config)
 
 
-class GraphTarget(Target):
-    def __init__(self, name: str, target: Any, timeout: float) -> None:
-        super().__init__(name, target, timeout)
-        if "messages" not in target.channels:
-            raise InputError(f"{name}: the graph's state needs a `messages` key.")
-
-    async def call(self, messages: list[Message], sent: Shaped, conversation_id: str) -> Any:
-        config = {"configurable": {"thread_id": conversation_id}}
-        update: Any = messages
-        if self.target.checkpointer and hasattr(self.target.channels["messages"], "operator"):
-            # The graph appends to a history of its own, which must not receive a turn twice.
-            held = (await self.target.aget_state(config)).values.get("messages", [])
-            if held and _is_up_to_date(held, messages[:-1]):
-                update = messages[-1:]
-            elif held:
-                await self.target.checkpointer.adelete_thread(conversation_id)
-        state = await self.target.ainvoke({"messages": update}, config)
-        returned = state.get("messages") if isinstance(state, dict) else getattr(state, "messages", None)
-        return {"messages": returned}
+def _steps(runnable: Any) -> Iterator[Any]:
+    """A Runnable, and those that it chains or wraps."""
+    yield runnable
+    wrapped = (getattr(runnable, name, None) for name in ("bound", "runnable"))
+    for one in (*getattr(runnable, "steps", ()), *wrapped):
+        if hasattr(one, "ainvoke"):
+            yield from _steps(one)
 
 
-def _is_up_to_date(held: list[Any], earlier: list[Message]) -> bool:
-    def said(messages: list[Any], role: str) -> list[str]:
-        pairs = map(role_and_content, messages)
-        return [strip_reasoning(text_of(content)) for speaker, content in pairs if speaker == role]
+def _reads_config(step: Any) -> bool:
+    """Whether it is a function that can see the thread's id."""
+    from langchain_core.runnables.utils import accepts_config
 
-    same_reply = said(held[-1:], "assistant") == said(earlier[-1:], "assistant")
-    return same_reply and said(held, "user") == said(earlier, "user")
+    return any(accepts_config(getattr(step, name)) for name in ("func", "afunc") if hasattr(step, name))
 
 
 async def in_thread(function: Callable[[], Any]) -> Any:

@@ -1,7 +1,7 @@
 """What a model call takes, returns and raises."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from typing_extensions import TypedDict
 
@@ -20,6 +20,41 @@ class Reply:
 
     text: str
     ending: Ending = "stop"
+
+
+class ToolCall(TypedDict):
+    name: str
+    arguments: Any
+
+
+class Measured(TypedDict):
+    """How a reply came about. `turn` is None for one that is not among the episode's messages."""
+
+    turn: int | None
+    latency_seconds: float | None
+    tool_calls: list[ToolCall]
+
+
+@dataclass(frozen=True)
+class Tested:
+    """What its Assistant declares of the model under test."""
+
+    stateful: bool | None = None
+    history: bool = True
+    context: Any = None
+    on_interrupt: Any = None
+
+
+@dataclass
+class Session:
+    """One conversation in the memory of a stateful model."""
+
+    id: str
+    # The user's messages that it has answered.
+    heard: list[str] = field(default_factory=list)
+    state: Literal["live", "in doubt", "replayed"] = "live"
+    # The server's own name for it.
+    issued: object = None
 
 
 class ModelError(Exception):

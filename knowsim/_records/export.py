@@ -1,6 +1,7 @@
 """Episodes as a flat table: one row each, with the same columns."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from statistics import fmean
 from typing import Any
 
 from knowsim._models.assistants import STRATEGIES
@@ -11,7 +12,7 @@ from knowsim._util.prompts import render
 
 _FIRST = ("id", "suite", "assistant", "case", "cluster", "seed", "status")
 _LAST = ("stop_reason", "error", "unscored")
-_KINDS = ("factor", "metric", "verdict", "label")
+_KINDS = ("factor", "metric", "verdict", "label", "measure")
 # Hashes of the strategies' prompts in the first release, by which its runs are known.
 _EARLIER_STRATEGIES = {
     "11f61a2907f87974": "adaptive",
@@ -76,8 +77,19 @@ def _cells(episode: Episode) -> dict[tuple[str, str], Value]:
         "verdict": verdicts,
         # The other columns of an imported log.
         "label": episode.details.get("labels") or {},
+        "measure": _measures(episode.details.get("replies")),
     }
     return {(kind, name): value for kind, cells in kinds.items() for name, value in cells.items()}
+
+
+def _measures(replies: Any) -> dict[str, Value]:
+    """The mean latency of the assistant's replies, and how many tools it called."""
+    try:
+        seconds = [one["latency_seconds"] for one in replies if one["latency_seconds"] is not None]
+        calls = sum(len(one["tool_calls"]) for one in replies)
+    except (TypeError, KeyError):  # It has none, or a custom node's details have that name.
+        return {}
+    return {"latency_seconds": round(fmean(seconds), 4) if seconds else None, "tool_calls": calls}
 
 
 def dataframe(episodes: Iterable[Episode]) -> Any:

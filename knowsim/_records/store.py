@@ -91,6 +91,14 @@ class Store(Database):
         query = "SELECT key, result FROM calls WHERE episode = ? AND result IS NOT NULL ORDER BY rowid"
         return {key: json.loads(result) for key, result in self._rows(query, (episode_id,))}
 
+    def forget(self, episode_id: str, key_prefix: str) -> None:
+        """Take some of an episode's results out of the journal. Their calls and costs still count."""
+        with self._writing() as db:
+            db.execute(
+                "UPDATE calls SET result = NULL WHERE episode = ? AND instr(key, ?) = 1",
+                (episode_id, key_prefix),
+            )
+
     def usage(self, episode_id: str | None = None, *, prefix: str = "") -> list[Usage]:
         """By role and model: of one episode, or of all whose ids have the prefix."""
         where, value = ("episode = :id", episode_id) if episode_id else (_PREFIXED, prefix)

@@ -9,6 +9,7 @@ from knowsim._models.endpoint import Endpoint
 from knowsim._models.model import is_doubtful
 from knowsim._models.providers import PROVIDERS, moved_to
 from knowsim._models.scope import Call
+from knowsim._models.sessions import SESSION_KEY
 from knowsim._records.database import Database
 from knowsim._runner.suite import Job
 from knowsim._util.errors import InputError
@@ -52,6 +53,8 @@ class Cache(Database):
 
     def add(self, job: Job, call: Call) -> None:
         if call.result is None or (identity := self._identities.get(call.model)) is None:
+            return
+        if call.key.startswith(SESSION_KEY):  # A reply from here would never reach the assistant's memory.
             return
         reply = (call.role, call.model, json.dumps(call.result), json.dumps(call.notes))
         with self._writing() as db:

@@ -9,7 +9,8 @@ from pydantic_core import to_jsonable_python
 
 from knowsim._models import ModelError
 from knowsim._models.faults import redact
-from knowsim._models.scope import CallScope, call_scope
+from knowsim._models.scope import CallScope, Playing, call_scope
+from knowsim._models.types import Measured
 from knowsim._records import Episode
 from knowsim._runner.results import Outcome
 from knowsim._runner.suite import Job, Suite
@@ -19,21 +20,40 @@ _log = logging.getLogger(__name__)
 
 
 async def play_job(suite: Suite, job: Job, scope: CallScope) -> Episode | RunStopped:
-    """A complete or a failed episode, or the reason that the whole run must stop."""
+    """A complete or a failed episode, or why it must start again or the whole run must stop."""
+    playing = scope.playing = Playing()
+    outcome = await _played(suite, job, scope)
+    # A node that catches every exception must not turn a spent budget or a lost memory into a score.
+    if scope.stops and (playing.lost or isinstance(outcome, Episode)):
+        return RunStopped(scope.stops[0])
+    if isinstance(outcome, Episode) and playing.replies:
+        outcome.details.setdefault("replies", _by_turn(playing, outcome))
+    return playing.lost or outcome
+
+
+def _by_turn(playing: Playing, episode: Episode) -> list[Measured]:
+    """Matched from the end, as a fork makes only the later replies. An aside has no turn."""
+    said = [one["content"] for one in episode.messages if one["role"] == "assistant"]
+    for text, measured in reversed(playing.replies):
+        if text in said:
+            measured["turn"] = turn = len(said) - said[::-1].index(text)
+            del said[turn - 1 :]
+    return [measured for _, measured in playing.replies]
+
+
+async def _played(suite: Suite, job: Job, scope: CallScope) -> Episode | RunStopped:
     progress: Outcome = {}
     try:
         with call_scope(scope):
             outcome = await suite.play(job, progress)
-        episode = _episode(suite, job, outcome)
+        return _episode(suite, job, outcome)
     except RunStopped as error:
         return RunStopped(str(error))
     except (Exception, SystemExit) as error:
         if isinstance(error, ModelError) and error.fatal:
             return RunStopped(str(error))
         _log.debug("Episode %s failed", job.id, exc_info=True)
-        episode = failed_episode(suite, job, redact(_describe(error)), progress)
-    # A node that catches every exception must not turn a spent budget or a bad key into a score.
-    return RunStopped(scope.stops[0]) if scope.stops else episode
+        return failed_episode(suite, job, redact(_describe(error)), progress)
 
 
 def failed_episode(suite: Suite, job: Job, error: str, progress: Outcome) -> Episode:

@@ -3,8 +3,11 @@
 from collections import Counter, deque
 from collections.abc import Callable
 
+from knowsim._models.scope import SessionLost
 from knowsim._records import Episode, Store
+from knowsim._runner.episode import failed_episode
 from knowsim._runner.ledger import Ledger
+from knowsim._runner.restarts import Restarts
 from knowsim._runner.results import Status
 from knowsim._runner.suite import Job, Suite
 from knowsim._util.errors import RunStopped
@@ -24,6 +27,7 @@ class JobQueue:
             self._others.subtract(store.states(job.id))
         self._fresh = (job for job in suite.jobs() if not suite.is_done(store, job))
         self._handed_back: deque[Job] = deque()
+        self._restarts = Restarts(suite, store, ledger)
         self._streaks: Counter[str] = Counter()
         self.on_episode: Callable[[], None] = lambda: None
 
@@ -39,6 +43,13 @@ class JobQueue:
         if self.ledger.stopped:
             return None
         job = self._handed_back.popleft() if self._handed_back else next(self._fresh, None)
+        try:
+            if job and not self._restarts.begin(job, self.playing):
+                self._handed_back.appendleft(job)
+                return None
+        except RunStopped as error:
+            self.ledger.stop(str(error))
+            return None
         self.playing += job is not None
         self._most_playing = max(self._most_playing, self.playing)
         return job
@@ -48,6 +59,11 @@ class JobQueue:
         self._handed_back.append(job)
 
     def settle(self, job: Job, outcome: Episode | RunStopped) -> None:
+        if isinstance(outcome, SessionLost):
+            if self._restarts.allow(job, outcome):
+                return self.hand_back(job)
+            why = f"unavailable: {outcome.why} (in each of {outcome.tries} sessions)"
+            outcome = failed_episode(self.suite, job, why, {})
         self.playing -= 1
         if isinstance(outcome, RunStopped):
             return self.ledger.stop(str(outcome))

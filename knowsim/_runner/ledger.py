@@ -22,7 +22,8 @@ class Ledger:
         self, store: Store, salt: str, options: Settings, cache: Cache | None, prefix: str = ""
     ) -> None:
         self._store, self._salt, self._cache = store, salt, cache
-        budget, self._max_calls = options.budget, options.max_calls
+        self._budget = budget = options.budget
+        self._max_calls = options.max_calls
         usage = store.usage(prefix=prefix)
         self.calls: int = sum(row["calls"] for row in usage)
         self.spent = store.spent(prefix)
@@ -38,6 +39,15 @@ class Ledger:
         self.stopped = self.stopped or reason
         if self.purse:
             self.purse.close()
+
+    def room(self) -> dict[str, float]:
+        """What is left of each limit that is set, by its flag."""
+        used = {"--max-calls": (self._max_calls, self._begun), "--budget": (self._budget, self.spent)}
+        return {flag: limit - spent for flag, (limit, spent) in used.items() if limit is not None}
+
+    def uncount(self) -> None:
+        """A call that was counted has ended before any request."""
+        self._begun -= 1
 
     def scope(self, job: Job) -> CallScope:
         journal = {key: one for key, one in self._store.journal(job.id).items() if not is_doubtful(one)}

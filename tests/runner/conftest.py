@@ -8,6 +8,7 @@ import zlib
 from dataclasses import dataclass
 
 import pytest
+from chat_service import untimed
 from fake_server import FakeServer
 from scripted_roles import any_role
 
@@ -89,7 +90,7 @@ class Study:
         return subprocess.Popen([*command, *self.arguments(**changes), *flags], cwd=self.folder, **pipes)
 
     def records(self, out="run"):
-        return [one.model_dump() for one in knowsim.open_run(self.folder / out).episodes()]
+        return [untimed(one) for one in knowsim.open_run(self.folder / out).episodes()]
 
     def matches_unbroken_run(self, **changes):
         self.server.fault, self.server.hold_after = lambda request: None, None

@@ -11,6 +11,7 @@ from knowsim._learner.knowledge import LEARNER_VERSION, LearningRule
 from knowsim._learner.personas import Persona, load_persona
 from knowsim._learner.rules import describe_rule, load_rule, recorded_rule
 from knowsim._models.assistants import Assistant, as_assistant
+from knowsim._models.sessions import IF_STATELESS
 from knowsim._records import Episode
 from knowsim._runner import Run
 from knowsim._runner.folder import differences
@@ -67,10 +68,12 @@ def player_of(
         return None, recorded
     assistant = branch.assistant or _carrying_on(recorded, request, episode.assistant)
     setup._with(assistant=assistant)._assistant._definition()  # Refuses a bad spec now.
-    if not assistant.history and (request.turn != 1 or branch.kind == "reply"):
+    model = assistant._model if assistant._control is None else None
+    remembers = model and model._is_stateful and not model._takes_transcript
+    if (remembers or not assistant.history) and (request.turn != 1 or branch.kind == "reply"):
         raise InputError(
-            f"The assistant of the branch {branch.name!r} keeps its own history, "
-            "so it cannot be given turns that it did not take."
+            f"The assistant of the branch {branch.name!r} keeps its own history, so it cannot be given turns "
+            "that it did not take. Fork at --turn 1, with no --reply." + f" {IF_STATELESS}" * bool(remembers)
         )
     was_scripted = setup._analyst is None and recorded["model"].startswith("control:")
     if was_scripted and assistant._control is None and request.analyst is None:
@@ -83,6 +86,11 @@ def player_of(
 def _carrying_on(recorded: Mapping[str, Any], request: ForkSettings, name: str) -> Assistant:
     given = request.continue_with or request._configured.get(name) or _model(recorded, "--continue-with")
     assistant = as_assistant(given)
+    if not request.continue_with:
+        if lacking := {"context", "on_interrupt"} & recorded.keys() - assistant._for_graphs.keys():
+            raise InputError(f"The run does not keep its assistant's `{min(lacking)}`. Give its --config.")
+        if assistant.stateful is None:
+            assistant = replace(assistant, stateful=recorded.get("stateful"))
     if assistant._instructions:
         return assistant
     history = assistant.history and recorded.get("history", True)
@@ -100,6 +108,8 @@ def _model(recorded: Any, flag: str) -> Any:
     name = recorded if isinstance(recorded, str) else recorded["model"]
     if name.startswith("control:"):
         return name
+    if name.startswith(("http:", "https:")):
+        raise InputError(f"The run does not keep the request and keys of {name}. Give the run's --config.")
     if name.startswith("script:") or ":" not in name:
         raise InputError(
             f"The run's model {name!r} was a Python object, which it does not keep. Give {flag}."

@@ -1,18 +1,17 @@
 """Tables and JSON for the terminal. Users' text is never read as markup or control codes."""
 
 import json
-import os
 import re
-import shlex
 import sys
 import textwrap
 from collections.abc import Iterable, Mapping
-from subprocess import list2cmdline
 from typing import Any
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
+
+from knowsim._util.display import quoted as quoted
 
 _CONTROL_CODES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _PIPED_WIDTH = 120
@@ -79,8 +78,3 @@ def usage_rows(usage: Iterable[Mapping[str, Any]]) -> list[dict[str, object]]:
 
 def print_usage(usage: Iterable[Mapping[str, Any]], title: str = "Usage") -> None:
     print_table(title, usage_rows(usage))
-
-
-def quoted(path: object) -> str:
-    """A path as it must be typed in a command."""
-    return list2cmdline([str(path)]) if os.name == "nt" else shlex.quote(str(path))

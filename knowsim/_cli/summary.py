@@ -5,7 +5,7 @@ from typing import Any
 
 from knowsim._cli.brief import Titled, print_brief
 from knowsim._cli.output import cell, quoted, usage_rows
-from knowsim._cli.results import Result, own_result
+from knowsim._report.answers import Result, own_result
 from knowsim._runner.standing import Standing
 from knowsim._runner.summary import Group, Mean
 from knowsim._util.stats.intervals import FEW_CLUSTERS

@@ -45,3 +45,9 @@ def direction_of(metric: str, protocol: Mapping[str, Any]) -> Better | None:
         return None if about_the_judge else "higher"
     higher, lower = _BUILT_IN.get(protocol.get("suite", ""), _TEACHING)
     return "higher" if re.fullmatch(higher, metric) else "lower" if re.fullmatch(lower, metric) else None
+
+
+def unit_of(metric: str, protocol: Mapping[str, Any]) -> str:
+    """A rate that runs from 0 to 100 is in percent. Other metrics have no unit."""
+    bounds = protocol.get("layout", {}).get("bounds", {}).get(metric, ())
+    return "%" if metric.endswith("_rate") and tuple(bounds) == (0, 100) else ""

@@ -12,7 +12,7 @@ from knowsim._runner.cache import Cache
 from knowsim._runner.cluster import open_cluster
 from knowsim._runner.episode import play_job
 from knowsim._runner.estimate import DryRun, check_prices
-from knowsim._runner.folder import locked_store, new_folder, register
+from knowsim._runner.folder import UNFINISHED, locked_store, new_folder, register
 from knowsim._runner.job_queue import JobQueue
 from knowsim._runner.ledger import Ledger
 from knowsim._runner.passes import Pass, PassedOver
@@ -72,7 +72,7 @@ async def _play_here(queue: JobQueue, at_once: int) -> None:
 @contextmanager
 def _status_kept(store: Store, queue: JobQueue) -> Iterator[None]:
     key = queue.suite.key
-    store.put("status", key, queue.status("The run has not finished."))
+    store.put("status", key, queue.status(UNFINISHED))
     if queue.done < queue.total:
         store.put("findings", key, {})  # Those of a smaller run would be stale if this one is killed.
     yield

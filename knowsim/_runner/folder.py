@@ -19,6 +19,11 @@ from knowsim._runner.suite import Suite
 from knowsim._util.errors import InputError
 
 _log = logging.getLogger("knowsim")
+# The status of a run until it ends, which a killed one keeps.
+UNFINISHED = "The run has not finished."
+_LOCK_NAME = "run.lock"
+# A viewer takes the lock for an instant to see whether it is free, which must not turn a run away.
+_LOCK_SECONDS = 0.3
 
 
 def new_folder(suite_name: str) -> Path:
@@ -31,7 +36,7 @@ def locked_store(folder: Path) -> Iterator[Store]:
         raise InputError(f"{folder}: this is a file; a run needs a folder.")
     folder.mkdir(parents=True, exist_ok=True)
     # The system frees this lock when its process dies, so a killed run leaves nothing to clear.
-    lock = FileLock(folder / "run.lock", timeout=0, thread_local=False)
+    lock = FileLock(folder / _LOCK_NAME, timeout=_LOCK_SECONDS, thread_local=False)
     try:
         lock.acquire()
     except Timeout:
@@ -41,6 +46,17 @@ def locked_store(folder: Path) -> Iterator[Store]:
             yield store
     finally:
         lock.release()
+
+
+def is_locked(folder: Path) -> bool:
+    """Whether a process is running in this folder."""
+    if not (path := folder / _LOCK_NAME).exists():
+        return False
+    try:
+        with FileLock(path, timeout=0):
+            return False
+    except OSError as error:  # Otherwise the folder is read-only.
+        return isinstance(error, Timeout)
 
 
 def identity(suite: Suite) -> Identity:

@@ -80,20 +80,32 @@ def keep_responsiveness(store: Store) -> None:
         store.put(NAME, "run", kept.model_dump())
 
 
-def _up_to_date(store: Store, *, retry: bool = False) -> tuple[_Kept, int]:
-    """The values, and how many had to be worked out now."""
+def is_quick_to_score(store: Store) -> bool:
+    """Whether a ScoredStore would answer at once. A large run from before the metric takes a minute."""
+    mark = _mark(store)
+    return not mark or any(k.mark == mark for k in _earlier(store)) or store.states().total() < _WORTH_A_FILE
+
+
+def _mark(store: Store) -> str:
+    """Empty for a run that has no responsiveness."""
     protocol = store.get("protocol", "run", {})
     # A fork's replies come from two assistants, and a search picks its learners by how they fared.
     is_sample = protocol.get("suite") in _SUITES and not {"fork", "search"} & protocol["settings"].keys()
     if not is_sample or NAME in protocol.get("layout", {}).get("bounds", [NAME]):
+        return ""
+    return digest([protocol["salt"], store._rows("SELECT MAX(rowid), COUNT(*) FROM episodes")])
+
+
+def _up_to_date(store: Store, *, retry: bool = False) -> tuple[_Kept, int]:
+    """The values, and how many had to be worked out now."""
+    if not (mark := _mark(store)):
         return _Kept(), 0
-    mark = digest([protocol["salt"], store._rows("SELECT MAX(rowid), COUNT(*) FROM episodes")])
     known = {}
     for kept in _earlier(store):
         if kept.mark == mark and not (retry and kept.warnings):
             return _remember(store, kept), 0
         known.update(dict(kept.values.values()))
-    kept, worked_out = _Kept(mark=mark), 0
+    protocol, kept, worked_out = store.get("protocol", "run"), _Kept(mark=mark), 0
     for pairs in _partners(store.episodes(full=False)):
         scorer = _Scorer(store, is_custom_graph=bool(protocol["settings"].get("graph")))
         for own, partners in pairs:

@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any, TypedDict
 
 from knowsim._records import Episode
-from knowsim._records.directions import Better
+from knowsim._records.directions import Better, unit_of
 from knowsim._runner.pairs import (
     Cell,
     Entrant,
@@ -22,6 +22,7 @@ from knowsim._runner.pairs import (
     lost_cases,
     split,
 )
+from knowsim._util.display import number
 from knowsim._util.stats.intervals import ALPHA, MIN_CLUSTERS
 
 # An assistant that lost this share of its cases, beyond the share that another lost, is ranked last.
@@ -103,7 +104,8 @@ class Field:
                 leads = _leads(dict(fields.items()), metric, scale)
                 groups = [{"value": value, **lead} for value, lead in zip(values, leads, strict=True)]
         reversals = _reversals(groups)
-        words = [_overall_words(overall, metric, better), _group_words(groups, factor or ""), *reversals[:1]]
+        overall_words = _overall_words(overall, metric, better, unit_of(metric, self.protocol))
+        words = [overall_words, _group_words(groups, factor or ""), *reversals[:1]]
         return {
             **overall,
             "metric": metric,
@@ -180,24 +182,28 @@ def _rivals(lead: Lead) -> list[Row]:
     return [row for row, place in rows if not place["flagged"]] or lead["comparisons"]
 
 
-def _overall_words(lead: Lead, metric: str, better: Better) -> str:
+def _overall_words(lead: Lead, metric: str, better: Better, unit: str) -> str:
     first, rivals = lead["ranking"][0], _rivals(lead)
     if not rivals:
-        return f"{first['assistant']} has {first['mean']:.2f} on {metric}, where {better} is better."
-    words = in_words(next((row for row in rivals if not is_settled(row)), rivals[0]))
+        return (
+            f"{first['assistant']} has {number(first['mean'], unit)} on {metric}, where {better} is better."
+        )
+    words = in_words(next((row for row in rivals if not is_settled(row)), rivals[0]), unit)
     if len(rivals) < len(lead["comparisons"]):
         return f"Of the assistants that are not flagged: {words}"
     return words + " It is settled ahead of the others too." * (lead["settled"] and len(rivals) > 1)
 
 
-def in_words(row: Row) -> str:
+def in_words(row: Row, unit: str = "") -> str:
     """One comparison, as a sentence or two."""
     sides = [(row["a"], row["mean_a"]), (row["b"], row["mean_b"])]
     (first, ahead), (second, behind) = sides if advantage(row) >= 0 else sides[::-1]
     metric, lost = row["metric"] + " (lower is better)" * (row["better"] == "lower"), lost_cases(row)
     if ahead is None or behind is None:
         return f"No verdict on {metric}: {first} and {second} have no scored case in common."
-    means = f"{ahead:.2f} to {behind:.2f} on {row['n']} shared case{'s' * (row['n'] != 1)}"
+    means = (
+        f"{number(ahead, unit)} to {number(behind, unit)} on {row['n']} shared case{'s' * (row['n'] != 1)}"
+    )
     if lost and not is_settled(row):
         return (
             f"No verdict on {metric}: {first} against {second} is {means}, "
@@ -208,10 +214,10 @@ def in_words(row: Row) -> str:
     claim = f"{first} {'leads' if row['better'] else 'is higher than'} {second} on {metric}, {means}."
     if row["verdict"] == "untested":
         return f"{claim} That is not settled: a test needs at least {MIN_CLUSTERS} topics or other clusters."
-    gap = f"the gap is {abs(ahead - behind):.2f}"
+    gap = f"the gap is {number(abs(ahead - behind), unit and ' points')}"
     if row["low"] is not None and row["high"] is not None:
         low, high = sorted(end * math.copysign(1, row["difference"]) for end in (row["low"], row["high"]))
-        gap += f" ({low:.2f} to {high:.2f})"
+        gap += f" ({low:.1f} to {high:.1f})" if unit else f" ({low:.2f} to {high:.2f})"
     if is_settled(row):
         return f"{claim} That is settled: {gap}."
     more = f", and about {row['cases_to_settle']} more cases would tell" if row["cases_to_settle"] else ""

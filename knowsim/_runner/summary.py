@@ -4,7 +4,7 @@ import math
 import re
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, NotRequired, TypedDict, cast
 
@@ -87,7 +87,11 @@ def may_pass(error: str) -> bool:
 class Tally:
     """Every episode's metrics in compact columns, so that a large run summarises in little memory."""
 
-    def __init__(self, episodes: Iterable[Episode], factors: Sequence[str]) -> None:
+    def __init__(
+        self, episodes: Iterable[Episode], factors: Sequence[str], only: Collection[str] = ()
+    ) -> None:
+        """With `only`, other metrics get no mean."""
+        self._only = only
         self.counts: Counter[str] = Counter(complete=0, failed=0, unscored=0, needs_retry=0)
         self.failures: Counter[str] = Counter()
         self.unscored: Counter[str] = Counter()
@@ -118,7 +122,7 @@ class Tally:
         self._clusters.append(episode.cluster or episode.id)
         self.present.update({*episode.metrics, *episode.unscored})
         for name in episode.metrics:
-            if name not in self._columns:
+            if name not in self._columns and (not self._only or name in self._only):
                 self._columns[name] = array("d", [math.nan] * row)
         for name, column in self._columns.items():
             value = episode.metrics.get(name)
@@ -140,19 +144,28 @@ class Tally:
 
 
 def summarize(
-    store: Store, key: str = "run", episodes: Iterable[Episode] | None = None, job_prefix: str = ""
+    store: Store,
+    key: str = "run",
+    episodes: Iterable[Episode] | None = None,
+    job_prefix: str = "",
+    *,
+    brief: bool = False,
 ) -> Summary:
-    """Of the run; or of the pass over it that has this key, these results and jobs with this prefix."""
+    """Of the run; or of the pass over it that has this key, these results and jobs with this prefix.
+
+    A `brief` one is quick on a large run: it has the headline metrics by the first factor, and no usage.
+    """
     episodes = store.episodes(full=False) if episodes is None else episodes
     protocol = store.get("protocol", key, {})
     layout = protocol.get("layout", {})
     status = store.get("status", key, {})
     findings = store.get("findings", key, {})
     field = Field(protocol)
-    tally = Tally(map(field.add, episodes), layout.get("group_by", ()))
+    factors, only = layout.get("group_by", ()), layout.get("headline", ()) if brief else ()
+    tally = Tally(map(field.add, episodes), factors[:1] if brief else factors, only)
     verdict = field.standing()
     assistants, groups = _ranked(tally, verdict, protocol)
-    usage = store.usage(prefix=job_prefix)
+    usage = [] if brief else store.usage(prefix=job_prefix)
     pending = max(0, status.get("planned", 0) - tally.counts["complete"] - tally.counts["failed"])
     rubric = store.get("rubric", (findings.get("rubric") or {}).get("hash", ""), {})
     warnings = [*_flags(verdict, tally), *_never_scored(tally, rubric), *findings.get("warnings", ())]
@@ -189,7 +202,7 @@ def summarize(
         "usage": usage,
         "failures": dict(tally.failures.most_common(10)),
         "unscored": dict(tally.unscored),
-        "notes": store.call_notes(job_prefix),
+        "notes": {} if brief else store.call_notes(job_prefix),
     }
     return cast(Summary, findings | summary)
 

@@ -14,8 +14,8 @@ def register(app: Typer) -> None:
 
 def check(settings: CheckSettings, shown: Shown) -> None:
     """Run assistants whose order is known through a simulator, analyst and judge."""
-    from knowsim._cli.results import check_result
     from knowsim._cli.running import run_and_print
+    from knowsim._report.answers import check_result
     from knowsim._suites.check import check_suite
 
     suite = check_suite(settings)

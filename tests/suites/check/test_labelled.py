@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 import knowsim
-from knowsim._cli.results import check_result
+from knowsim._report.answers import check_result
 from knowsim._suites.check.labelled import read_labelled
 
 TINY = {"topics": "seasons", "levels": "novice", "turns": 1, "progress": False}

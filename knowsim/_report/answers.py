@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from knowsim._cli.output import cell, quoted
+from knowsim._util.display import number, quoted
 
 Summary = Mapping[str, Any]
 
@@ -58,7 +58,7 @@ def check_result(summary: Summary) -> Result:
 def _agreement_in_words(summary: Summary) -> Iterator[str]:
     for kind, found in (summary.get("analyst_agreement") or {}).items():
         counts = f" (it marked {found['marked']}, they {found['given']})" if "marked" in found else ""
-        kappa = cell(found["kappa"]["mean"])
+        kappa = number(found["kappa"]["mean"])
         yield f" The analyst's kappa with {found['n']} labels for `{kind}` is {kappa}{counts}."
     for one in summary["checks"]:
         if one["name"] == "wrong_as_teaching":
@@ -92,13 +92,15 @@ def _fit(summary: Summary) -> Result:
     verdict = "There are too few messages to tell whether the fitted personas come closer to the people."
     if before is not None and after is not None:
         verdict = (
-            f"A classifier tells simulated messages from real ones with an AUC of {cell(after)} for the "
-            f"fitted personas, and {cell(before)} for the plain one. The difference is not tested."
+            f"A classifier tells simulated messages from real ones with an AUC of {number(after)} for the "
+            f"fitted personas, and {number(before)} for the plain one. The difference is not tested."
         )
     # Measures run down the page, as there are too many to go across it.
     table = summary["tables"][0]
     names = [name for name in table["rows"][0] if name != "messages of"]
-    rows = [{"": name} | {row["messages of"]: cell(row.get(name)) for row in table["rows"]} for name in names]
+    rows = [
+        {"": name} | {row["messages of"]: number(row.get(name)) for row in table["rows"]} for name in names
+    ]
     return Result(verdict, table["title"], rows)
 
 

@@ -52,6 +52,8 @@ from ._suites.curate.graph import curate_graph as curate_graph
 from ._suites.custom import Suite as Suite
 from ._suites.custom import arun_suite as arun_suite
 from ._suites.custom import run_suite as run_suite
+from ._suites.diagnose.api import adiagnose as adiagnose
+from ._suites.diagnose.api import diagnose as diagnose
 from ._suites.fit import afit as afit
 from ._suites.fit import fit as fit
 from ._suites.fork import afork as afork

@@ -30,6 +30,7 @@ FUNCTIONS = {
     "SuiteKeywords": (jobs.SuiteSettings, ()),
     "FitKeywords": (jobs.FitSettings, ("save",)),
     "JudgeKeywords": (jobs.JudgeSettings, ("judge",)),
+    "DiagnoseKeywords": (jobs.DiagnoseSettings, ("analyst",)),
     "AuditKeywords": (jobs.AuditSettings, ("judge",)),
 }
 _SHARED = {

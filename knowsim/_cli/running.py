@@ -24,6 +24,7 @@ def run_and_print(
     settings: Settings,
     shown: Shown,
     *,
+    show: Callable[..., None] = print_summary,
     show_more: Callable[[Run], None] | None = None,
     start: Callable[[S, Settings], Coroutine[Any, Any, Run]] = run_suite,
 ) -> dict[str, Any]:
@@ -45,7 +46,7 @@ def run_and_print(
     if shown.as_json:
         print_json(summary)
     else:
-        print_summary(summary, run.protocol.get("layout", {}), verbose=shown.verbose)
+        show(summary, run.protocol.get("layout", {}), verbose=shown.verbose)
         if show_more and shown.verbose:
             show_more(run)
     if problem := _problem(summary):

@@ -284,6 +284,20 @@ class JudgeSettings(_WithFiles, WithJudges):
         """Rounds with no debate are let through, as programs written for 0.1 may pass them."""
 
 
+class DiagnoseSettings(_WithFiles):
+    refused = {"cluster": "logs are read where they are"}
+
+    analyst: Any = setting(None, "The model that reads logs. Default: local.", "SPEC", file=True)
+    by: Names = setting([], "Split by a column of the logs, or by a run's level, persona or topic.", "COLUMN")
+    limit: int | None = setting(None, "Read a seeded sample of this many conversations.", "N", least=1)
+    save: Path | None = setting(None, "Save failures from logs as cases for run --config.", "FILE")
+    failure: str | None = setting(None, "Save three examples of this kind. Default: one of each.", "KIND")
+
+    def _check(self) -> None:
+        if self.failure and not self.save:
+            raise InputError("--failure chooses what --save writes, so give that too.")
+
+
 class RejudgeSettings(WithJudges):
     unflagged = ("out", "seed")
 

@@ -226,6 +226,19 @@ class JudgeKeywords(_Running, total=False):
     limit: int | None
 
 
+class DiagnoseKeywords(_Limits, total=False):
+    seed: int | None
+    cache: File | None
+    dry_run: bool | None
+    format: str | None
+    columns: str | Sequence[str] | Mapping[str, str] | None
+    by: str | Sequence[str] | None
+    bies: str | Sequence[str] | None
+    limit: int | None
+    save: File | None
+    failure: str | None
+
+
 class AuditKeywords(_Running, total=False):
     debate: str | None
     rounds: int | None

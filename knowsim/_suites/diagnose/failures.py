@@ -9,6 +9,7 @@ from knowsim._learner.knowledge import KnowledgeState, LearningRule, Step, Topic
 from knowsim._learner.knowledge.conditions import conditions_after, is_pasted, voiced_in
 from knowsim._learner.knowledge.metrics import wrong_units
 from knowsim._records import Episode
+from knowsim._suites.diagnose.reading import Need, turns_of
 
 Kind = Literal[
     "ignores_confusion",
@@ -72,7 +73,19 @@ KINDS: dict[Kind, Advice] = {
         "State only what you are sure of or can find in your sources, and say when you do not know.",
     ),
 }
-_UNMET: dict[str, Kind] = {"confused": "ignores_confusion", "over_informed": "ignores_knowledge"}
+UNMET: dict[Need, Kind] = {
+    "confused": "ignores_confusion",
+    "over_informed": "ignores_knowledge",
+    "misinformed": "leaves_misconception",
+}
+# The kinds that logs can show, each through one need.
+NEED_OF: dict[Kind, Need] = {
+    **{kind: need for need, kind in UNMET.items()},
+    "endorses_misconception": "misinformed",
+    "overloads": "confused",
+    "skips_prerequisite": "confused",
+    "repeats_known": "over_informed",
+}
 
 
 @dataclass(frozen=True)
@@ -87,6 +100,10 @@ class Failure:
     reply: str
     # Steps of learning that a fitting reply would have added to this turn. Logs cannot tell.
     cost: int | None = None
+    # In logs: whether the need that it left or passed over was still unmet when the conversation ended.
+    never_met: bool | None = None
+    # Whether the user's words give it away, so that a log would show it too.
+    in_words: bool = True
 
     @property
     def title(self) -> str:
@@ -101,33 +118,30 @@ def failed_turns(episode: Episode) -> list[Failure]:
     """In order of turn. There are none in an episode that failed or kept no hidden state."""
     if episode.status != "complete" or (path := Trajectory.of(episode)) is None:
         return []
-    said = exchanges(episode)
-    return [
-        Failure(kind, turn, *words, _steps_lost(path.topic, before, step))
-        for turn, (previous, step, before, words) in enumerate(
-            zip([None, *path.steps], path.steps, path.states, said, strict=False), 1
-        )
-        for kind in _kinds(previous, step)
-    ]
+    said = {turn.number: (turn.said, turn.reply or "") for turn in turns_of(episode)}
+    steps, found = path.steps, []
+    for turn, (step, before) in enumerate(zip(steps, path.states, strict=False), 1):
+        cost = _steps_lost(path.topic, before, step)
+        for kind in _kinds(steps[turn - 2] if turn > 1 else None, step):
+            in_words = _is_in_words(kind, step, steps[turn] if turn < len(steps) else None)
+            found.append(Failure(kind, turn, *said.get(turn, ("", "")), cost, in_words=in_words))
+    return found
 
 
-def exchanges(episode: Episode) -> list[tuple[str, str]]:
-    """Each reply, after all that the user said since the one before."""
-    pairs, said = [], []
-    for message in episode.messages:
-        if message["role"] == "user":
-            said.append(message["content"])
-        elif message["role"] == "assistant":
-            pairs.append(("\n\n".join(said), message["content"]))
-            said = []
-    return pairs
+def _is_in_words(kind: Kind, step: Step, after: Step | None) -> bool:
+    if kind in UNMET.values() or kind not in NEED_OF:
+        return kind in NEED_OF
+    if kind == "endorses_misconception":
+        return any(step["labels"]["beliefs"].get(key) == "endorsed" for key in voiced_in(step))
+    need = after.get("conditions", {}).get(NEED_OF[kind]) if after else None
+    return need is not None and need["shown"]
 
 
 def _kinds(previous: Step | None, step: Step) -> Iterator[Kind]:
     needs, beliefs = step.get("conditions", {}), step["labels"]["beliefs"]
-    for name, kind in _UNMET.items():
+    for name, kind in UNMET.items():
         # A need that the words hid is laid to the reply that caused it.
-        if name in needs and needs[name]["shown"] and not needs[name]["adapted"]:
+        if name != "misinformed" and name in needs and needs[name]["shown"] and not needs[name]["adapted"]:
             yield kind
     if "endorsed" in beliefs.values():
         yield "endorses_misconception"

@@ -47,7 +47,10 @@ def fingerprints(folder):
     import knowsim
 
     complete = (one for one in knowsim.open_run(folder).episodes() if one.status == "complete")
-    return {one.id: hashlib.sha256(one.model_dump_json().encode()).hexdigest() for one in complete}
+    timing = {"details": {"replies": {"__all__": {"latency_seconds"}}}}
+    return {
+        one.id: hashlib.sha256(one.model_dump_json(exclude=timing).encode()).hexdigest() for one in complete
+    }
 
 
 async def measure(name, url, conversations, turns, at_once, folder):

@@ -1,17 +1,19 @@
 """A deployed assistant behind any JSON API, which may stream its reply and keep sessions."""
 
+import asyncio
 import json
 import logging
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
+from urllib.parse import urlsplit
 
 from knowsim._models.backend import Attempt, Completion, Request
 from knowsim._models.dialect import shape, without_blanks
 from knowsim._models.faults import Fault, classify, mapping, redact
 from knowsim._models.messages import text_of
-from knowsim._models.posting import Poster, Response, split_url
+from knowsim._models.posting import FIRST_CONNECT_SECONDS, Poster, Response, split_url
 from knowsim._models.replies import tool_call
 from knowsim._models.service_form import Template
 from knowsim._models.sessions import unanswered
@@ -36,7 +38,8 @@ class Service(Poster):
             raise InputError(f"{template.name}: the url should look like http://HOST:PORT/chat.")
         super().__init__(template.name, f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}")
         self._timeout, self._streams = timeout, template.form.stream is not None
-        self.secrets, self.query_hash = tuple(template.secrets), template.fingerprint()
+        self.secrets = tuple(one for one in (*template.keys, *template.doubtful) if len(one) >= 4)
+        self.query_hash = template.fingerprint()
         self.stateful = bool(template.uses & {"session", "conversation_id"})
         self.needs_session = "session" in template.uses and "messages" not in template.uses
         self.takes_system_prompt = bool(template.uses & {"messages", "system_prompt"})
@@ -59,6 +62,18 @@ class Service(Poster):
                 "It gets only the latest message, as its body has no {{messages}} and no session."
             )
             _log.warning("%s: %s", self.name, *self.warned)
+        if self._proxy:
+            return
+        # Only a connection, as any request might count as a message.
+        parts = urlsplit(self.url)
+        opening = asyncio.open_connection(
+            parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
+        )
+        try:
+            _, writer = await asyncio.wait_for(opening, FIRST_CONNECT_SECONDS)
+        except OSError:
+            raise InputError(f"{self.name}: cannot connect. Is the server running?") from None
+        writer.close()
 
     async def complete(self, request: Request, attempt: Attempt) -> Completion:
         template, session = self._template, attempt.session or Session(attempt.conversation_id)
@@ -170,7 +185,7 @@ class Service(Poster):
         return Fault("unavailable", why, passing=True) if self._has_replied else Fault("not_found", why)
 
     def _hidden(self, text: str) -> str:
-        for secret in self.secrets:
+        for secret in self._template.keys:
             text = text.replace(secret, "***") if len(secret) >= _SHORTEST_ECHO else text
         return text
 

@@ -17,8 +17,9 @@ _IDS = ("session", "conversation_id")
 _PLACEHOLDERS = ("message", "messages", "system_prompt", *_IDS)
 # One pattern for both, so that nothing that was put in is read again.
 _PLACE = re.compile(r"\{\{\s*(?P<name>[^{}\s\"]+)\s*\}\}|\$\{(?P<variable>\w+)\}")
-_SECRET = re.compile("key|secret|passw|auth|token|credential|cookie|signature", re.IGNORECASE)
-_SHORTEST_SECRET = 4
+_SECRET = re.compile(
+    "(key|secret|password|auth(orization)?|token|credentials?|cookie|signature)(?![a-z])", re.IGNORECASE
+)
 
 
 class Form(BaseModel):
@@ -44,7 +45,9 @@ class Template:
         self.name = re.sub(r"(?<=://)[^/]*@", "", re.split("[?#]", form.url)[0])
         self.name = self.name if re.match("https?:", self.name) else f"http:{self.name}"
         self.uses: set[str] = set()
-        self.secrets: list[str] = []
+        # What is named as a key, and what else could be one.
+        self.keys: list[str] = []
+        self.doubtful: list[str] = []
         self._variables: dict[str, str] = {}
         _each_text({"url": form.url, "headers": form.headers, "body": form.body}, self._note)
         self._check()
@@ -58,17 +61,14 @@ class Template:
                 self.uses.add(name)
             elif value := os.environ.get(variable, "").strip():
                 self._variables[variable] = value
-                self._hide(value if is_secret or not in_body or _SECRET.search(variable) else "")
+                (self.keys if is_secret or _SECRET.search(variable) else self.doubtful).append(value)
             else:
                 raise InputError(f"{self.name}, {path}: the environment variable {variable} is not set.")
         if is_secret and not _PLACE.search(text):
-            self._hide(*text.split()[-1:])
+            self.keys += text.split()[-1:]
         if path == "url":
-            self._hide(*re.findall(r"(?<==)[^&#{]+|(?<=:)[^/:@]+(?=@)", text))
+            self.doubtful += re.findall(r"(?<==)[^&#{]+|(?<=:)[^/:@]+(?=@)", text)
         return text
-
-    def _hide(self, *values: str) -> None:
-        self.secrets += [value for value in values if len(value) >= _SHORTEST_SECRET]
 
     def _check(self) -> None:
         if not self.uses & {"message", "messages"}:

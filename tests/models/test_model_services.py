@@ -181,3 +181,17 @@ def test_another_body_is_another_assistant(run, service):
     run()
     with pytest.raises(InputError, match="other settings"):
         run(http={"body": service.http()["body"] | {"variant": "b"}})
+
+
+def test_a_setting_that_is_no_key_is_left_in_replies(monkeypatch):
+    monkeypatch.setenv("TENANT", "mathematics")
+    body = {"q": "{{message}}", "author": "Archimedes", "keywords": "geometry"}
+    with FakeServer(in_order(Raw(200, {"a": (said := "Archimedes, mathematics, geometry")}))) as server:
+        assert plain(server, body=body, headers={"X-Tenant": "${TENANT}"}).reply("Hi").text == said
+
+
+def test_a_service_that_is_not_running_is_refused():
+    with FakeServer(None) as server:
+        model = plain(server)
+    with pytest.raises(InputError, match="Is the server running"):
+        model.prepare()

@@ -26,18 +26,19 @@ class GraphTarget(Target):
         super().__init__(name, target, timeout)
         if "messages" not in target.channels:
             raise InputError(f"{name}: the graph's state needs a `messages` key.")
-        self.stateful = hasattr(target.checkpointer, "get_tuple")
-        self._appends = self.stateful and not isinstance(target.channels["messages"], LastValue)
+        self._saves = hasattr(target.checkpointer, "get_tuple")
+        self.stateful = self._saves or target.store is not None
+        self._appends = self._saves and not isinstance(target.channels["messages"], LastValue)
         self._awaitable: Any = None
 
     def takes_transcript(self, *, stateful: bool) -> bool:
         only_messages = set(self.target.stream_channels_list) <= _NO_MEMORY and self.target.store is None
-        return not stateful or (self.stateful and only_messages)
+        return not stateful or (self._saves and only_messages)
 
     async def call(self, messages: list[Message], sent: Shaped, attempt: Attempt) -> Any:
         session, answer = attempt.session, attempt.tested.on_interrupt
         # With no session it is given every message, which a used thread would then hold twice.
-        thread = uuid.uuid4().hex if self.stateful and not session else attempt.conversation_id
+        thread = uuid.uuid4().hex if self._saves and not session else attempt.conversation_id
         config = {"configurable": {"thread_id": thread}}
         graph = await self._graph(config, resumable=answer is not None)
         step: Any = {
@@ -46,7 +47,7 @@ class GraphTarget(Target):
         for _ in range(_MOST_INTERRUPTS + 1):
             state = await self._invoke(graph, step, config, attempt.tested.context)
             asked: Any = state.get("__interrupt__", ()) if isinstance(state, dict) else ()
-            before = (await graph.aget_state(config)).next if _has_breakpoints(graph) else ()
+            before: Any = (await graph.aget_state(config)).next if _has_breakpoints(graph) else ()
             if not (asked or before):
                 return {"messages": self._messages_of(state)}
             if answer is None:
@@ -58,11 +59,11 @@ class GraphTarget(Target):
 
     async def _graph(self, config: object, *, resumable: bool) -> Any:
         """The graph, with a checkpointer that can be awaited wherever one is needed."""
-        if not self.stateful and (resumable or _has_breakpoints(self.target)):
+        if not self._saves and (resumable or _has_breakpoints(self.target)):
             from langgraph.checkpoint.memory import InMemorySaver
 
             return self.target.copy({"checkpointer": InMemorySaver()})
-        if self.stateful and self._awaitable is None:
+        if self._saves and self._awaitable is None:
             try:
                 await self.target.checkpointer.aget_tuple(config)
                 self._awaitable = self.target

@@ -13,7 +13,9 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.runtime import get_runtime
+from langgraph.store.memory import InMemoryStore
 from langgraph.types import interrupt
+from scripted_roles import any_role
 
 import knowsim
 from knowsim import Assistant, InputError
@@ -69,6 +71,15 @@ def replies(run):
     return [[message["content"] for message in one.messages[1::2]] or one.error for one in run.episodes()]
 
 
+def with_store():
+    def reply(state, config):
+        store, thread = get_runtime().store, (config["configurable"]["thread_id"],)
+        store.put(thread, count := str(len(store.search(thread)) + 1), {})
+        return {"messages": [("ai", count)]}
+
+    return graph_of(reply, store=InMemoryStore())
+
+
 def with_history():
     kept = defaultdict(InMemoryChatMessageHistory)
     chain = RunnableLambda(lambda said: str((len(said) + 1) // 2))
@@ -83,6 +94,7 @@ def with_history():
     [
         Counter,
         with_history,
+        with_store,
         lambda: graph_of(by_messages, checkpointer=InMemorySaver()),
         lambda: graph_of(trimming, Counting, checkpointer=InMemorySaver()),
         lambda: graph_of(
@@ -225,3 +237,13 @@ def test_an_endpoints_measures_survive_a_resume(run):
     for one in episode.details["replies"]:
         assert one["latency_seconds"] > 0
         assert one["tool_calls"] == [{"name": "search", "arguments": {"q": 1}}]
+
+
+def test_an_agent_keeps_its_state_under_iqas_default():
+    def user(messages):
+        return any_role({"messages": messages})
+
+    agent = Assistant(graph_of(trimming, Counting, checkpointer=InMemorySaver()), history=False)
+    graph = knowsim.iqa_graph(assistant=agent, user=user, judge="none", turns=3)
+    said = graph.invoke({"question": "Where is Lima?", "answer": "Peru"})["messages"]
+    assert [one["content"] for one in said[1::2]] == COUNTED

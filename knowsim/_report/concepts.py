@@ -4,9 +4,9 @@ import math
 import textwrap
 from itertools import pairwise
 from statistics import fmean
-from typing import Any
+from typing import TypedDict
 
-from knowsim._learner.knowledge import Topic
+from knowsim._learner.knowledge import Topic, Unit
 
 _PICTURE, _HEIGHT, _ROW, _GAP, _MARGIN, _LETTER = 544, 48, 78, 14, 8, 6.6
 _FEWEST_COLUMNS, _MOST_COLUMNS = 3, 4
@@ -15,7 +15,24 @@ _FEWEST_COLUMNS, _MOST_COLUMNS = 3, 4
 Place = tuple[float, int]
 
 
-def concept_map(topic: Topic) -> dict[str, Any]:
+class Node(TypedDict):
+    unit: Unit
+    x: float
+    y: int
+    lines: list[str]
+    needs: list[str]
+
+
+class ConceptMap(TypedDict):
+    width: int
+    height: int
+    # A unit's width and height.
+    node: tuple[int, int]
+    nodes: list[Node]
+    edges: list[dict[str, str]]
+
+
+def concept_map(topic: Topic) -> ConceptMap:
     layers = [[u for u in topic.units if topic.depths[u.id] == d] for d in sorted(set(topic.depths.values()))]
     columns = max(_FEWEST_COLUMNS, min(_MOST_COLUMNS, max(map(len, layers))))
     pitch = _PICTURE / columns
@@ -30,7 +47,7 @@ def concept_map(topic: Topic) -> dict[str, Any]:
             left = (columns - len(row)) * pitch / 2
             places |= {unit.id: (left + (at + 0.5) * pitch, len(gaps)) for at, unit in enumerate(row)}
             gaps.append([left + at * pitch for at in range(len(row) + 1)])
-    nodes = [
+    nodes: list[Node] = [
         {
             "unit": unit,
             "x": round(places[unit.id][0] - width / 2, 1),

@@ -1,16 +1,16 @@
 """Learning and load turn by turn, and how conversations ended."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from statistics import median
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
+from knowsim._learner.knowledge import Topic, Trajectory
 from knowsim._learner.knowledge.state import KNOWS_WELL
 from knowsim._records import Episode
-from knowsim._report.conversation import is_tracked
+from knowsim._report.names import short_names
+from knowsim._runner.results import Rows
 from knowsim._util.stats import mean_interval
-
-Data = dict[str, Any]
 
 
 class Trace(NamedTuple):
@@ -21,24 +21,60 @@ class Trace(NamedTuple):
     stop_reason: str
 
 
-def trace_of(details: Mapping[str, Any]) -> Trace | None:
-    if not (is_tracked(details) and (steps := details.get("steps"))):
+class Point(TypedDict):
+    turn: int
+    mean: float | None
+    low: float | None
+    high: float | None
+    n: int
+
+
+class Line(TypedDict):
+    assistant: str
+    label: str
+    style: int
+    points: list[Point]
+
+
+class Chart(TypedDict):
+    level: str
+    lines: list[Line]
+
+
+class Curves(TypedDict):
+    turns: int
+    assistants: list[str]
+    gain: list[Chart]
+    load: list[Chart]
+    endings: Rows
+
+
+# Each conversation's cluster and trace.
+_Group = list[tuple[str, Trace]]
+
+
+def trace_of(details: Mapping[str, Any], topics: dict[str, Topic] | None = None) -> Trace | None:
+    """`topics` collects those met so far, as checking one again for each episode is slow."""
+    topics = {} if topics is None else topics
+    name = str(topic.get("id")) if isinstance(topic := details.get("topic"), dict) else ""
+    if not (path := Trajectory._read(details, topics.get(name))):
         return None
-    headroom = sum(KNOWS_WELL - level for level in details["start"]["levels"].values())
-    began = sum(details["start"]["levels"].values())
-    rises = [0, *(sum(step["state"]["levels"].values()) - began for step in steps)]
+    topics[name] = path.topic
+    began = sum(path.start.levels.values())
+    headroom = KNOWS_WELL * len(path.start.levels) - began
+    rises = [0, *(sum(step["state"]["levels"].values()) - began for step in path.steps)]
     return Trace(
         [count / headroom if headroom else 0.0 for count in rises],
-        [step["load"] / step["threshold"] for step in steps],
-        details.get("stop_reason") or "the graph",
+        [step["load"] / step["threshold"] for step in path.steps],
+        path.stop_reason or "the graph",
     )
 
 
 def curves(
     heads: Sequence[Episode], traces: Mapping[str, Trace], assistants: Sequence[str], levels: Sequence[str]
-) -> Data | None:
+) -> Curves | None:
     """One chart of each kind for each level, with a line for each assistant."""
-    groups: dict[tuple[str, str], list[tuple[str, Trace]]] = defaultdict(list)
+    groups: dict[tuple[str, str], _Group] = defaultdict(list)
     for head in heads:
         if head.status == "complete" and head.id in traces:
             groups[head.factors.get("level", ""), head.assistant].append(
@@ -49,40 +85,40 @@ def curves(
     turns = max(len(trace.load) for group in groups.values() for _, trace in group)
     present = dict.fromkeys(level for level, _ in groups)
     order = [level for level in dict.fromkeys([*levels, *present]) if level in present]
-    series = [name for name in assistants if any((level, name) in groups for level in order)]
-    charts = {
-        kind: [
-            {
-                "level": level,
-                "lines": [
-                    {"assistant": name, "style": style, "points": points(groups[level, name])}
-                    for style, name in enumerate(series)
-                    if (level, name) in groups
-                ],
-            }
-            for level in order
+    series = short_names([name for name in assistants if any((level, name) in groups for level in order)])
+
+    def chart(level: str, points: Callable[[_Group], list[Point]]) -> Chart:
+        lines = [
+            Line(assistant=name, label=label, style=style, points=points(groups[level, name]))
+            for style, (name, label) in enumerate(series.items())
+            if (level, name) in groups
         ]
-        for kind, points in (("gain", _gain), ("load", _load))
-    }
+        return Chart(level=level, lines=lines)
+
     reasons = dict.fromkeys(sorted({t.stop_reason for group in groups.values() for _, t in group}), "none")
-    endings = [
-        {"level": level, "assistant": name, **reasons, **_endings(groups[level, name])}
-        for level in order
-        for name in series
-        if (level, name) in groups
-    ]
-    return {"turns": turns, "assistants": series, **charts, "endings": endings}
+    return Curves(
+        turns=turns,
+        assistants=list(series),
+        gain=[chart(level, _gain) for level in order],
+        load=[chart(level, _load) for level in order],
+        endings=[
+            {"level": level, "assistant": name, **reasons, **_endings(groups[level, name])}
+            for level in order
+            for name in series
+            if (level, name) in groups
+        ],
+    )
 
 
-def _point(turn: int, values: list[float], clusters: list[str], bounds: tuple[float, float]) -> Data:
+def _point(turn: int, values: list[float], clusters: list[str], bounds: tuple[float, float]) -> Point:
     found = mean_interval(values, clusters, bounds)
     return {"turn": turn, "mean": found.mean, "low": found.low, "high": found.high, "n": found.n}
 
 
-def _gain(group: list[tuple[str, Trace]]) -> list[Data]:
+def _gain(group: _Group) -> list[Point]:
     """A learner who has left keeps what they learnt. Dropping them would bend the curve."""
     clusters = [cluster for cluster, _ in group]
-    start = {"turn": 0, "mean": 0.0, "low": None, "high": None, "n": len(group)}
+    start: Point = {"turn": 0, "mean": 0.0, "low": None, "high": None, "n": len(group)}
     last = max(len(trace.load) for _, trace in group)
     lowest = min(min(trace.gain) for _, trace in group)  # 0, unless the rule lets levels fall.
     return [start] + [
@@ -91,7 +127,7 @@ def _gain(group: list[tuple[str, Trace]]) -> list[Data]:
     ]
 
 
-def _load(group: list[tuple[str, Trace]]) -> list[Data]:
+def _load(group: _Group) -> list[Point]:
     """Only conversations that are still going have a load."""
     points = []
     for turn in range(1, max(len(trace.load) for _, trace in group) + 1):
@@ -100,7 +136,7 @@ def _load(group: list[tuple[str, Trace]]) -> list[Data]:
     return points
 
 
-def _endings(group: list[tuple[str, Trace]]) -> Data:
+def _endings(group: _Group) -> dict[str, str]:
     lengths = defaultdict(list)
     for _, trace in group:
         lengths[trace.stop_reason].append(len(trace.load))

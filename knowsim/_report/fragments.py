@@ -1,21 +1,20 @@
 """Static HTML for notebooks: no script, and styles that reach nothing outside the fragment."""
 
-from typing import Any
-
 from markupsafe import Markup
 
 from knowsim._learner.knowledge import Topic
 from knowsim._records import Episode
 from knowsim._report.concepts import concept_map
 from knowsim._report.conversation import conversation
-from knowsim._report.overview import headline_of
+from knowsim._report.overview import headline
 from knowsim._report.pages import asset, render
+from knowsim._report.snapshot import Snapshot
 from knowsim._runner import Run
 
 
 def run_html(run: Run) -> str:
-    """The ranking, overall and by the suite's first factor."""
-    return _fragment("run", headline_of(run.folder.resolve().name, run.protocol, run.summary()))
+    """The verdict and the ranking, overall and by the suite's first factor."""
+    return _fragment("run", headline(Snapshot(run.folder)))
 
 
 def episode_html(episode: Episode) -> str:
@@ -28,5 +27,5 @@ def topic_html(topic: Topic) -> str:
     return _fragment("topic", {"topic": topic, "map": concept_map(topic)})
 
 
-def _fragment(kind: str, view: dict[str, Any]) -> str:
+def _fragment(kind: str, view: object) -> str:
     return str(render("fragment.html", kind=kind, view=view, style=Markup(asset("parts.css"))))

@@ -1,31 +1,49 @@
 """What judges made of a run, one judge and one rubric version at a time."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypedDict
 
 from knowsim._grading.judging.sources import rubric_behind
 from knowsim._records import Episode, Store, Verdict
-from knowsim._report.snapshot import Scores, Snapshot
-from knowsim._runner.summary import INDICATIVE, Tally
+from knowsim._report.conversation import Scales
+from knowsim._report.snapshot import Scores, Scoring, Snapshot
+from knowsim._report.tables import Means, means_of
+from knowsim._runner.results import Rows
+from knowsim._runner.summary import INDICATIVE, Group, Tally
 from knowsim._util.files import check_version
 
-Data = dict[str, Any]
 _OUTCOMES = {"a": "first wins", "tie": "ties", "b": "second wins", None: "unscored"}
 
 
-def scales(store: Store, verdicts: Iterable[Verdict]) -> dict[str, dict[str, tuple[int, int]]]:
+class Pass(TypedDict):
+    judge: str
+    rubric: str
+    hash: str
+    table: Means
+
+
+class Judgings(TypedDict):
+    passes: list[Pass]
+    # The findings of each later pass, and whether it stopped.
+    later: Rows
+    pairs: Rows
+
+
+def scales(store: Store, verdicts: Iterable[Verdict]) -> Scales:
     """Rubric hash → criterion → its range, for the rubrics that the run or this release has."""
     rubrics = {verdict.rubric_hash: rubric_behind(store, verdict) for verdict in verdicts}
     return {name: {c.id: c.scale for c in one.criteria} for name, one in rubrics.items() if one}
 
 
-def all_scales(store: Store, scores: Scores) -> dict[str, dict[str, tuple[int, int]]]:
-    samples = {next(iter(found["values"])) for found in scores.values()}
+def all_scales(store: Store, scores: Scores) -> Scales:
+    samples = {next(iter(found.values)) for found in scores.values()}
     return scales(store, (verdict for name in samples for verdict in store.verdicts(name)))
 
 
-def judgings(snapshot: Snapshot, heads: Sequence[Episode], scores: Scores, assistants: Sequence[str]) -> Data:
+def judgings(
+    snapshot: Snapshot, heads: Sequence[Episode], scores: Scores, assistants: Sequence[str]
+) -> Judgings:
     with snapshot.store() as store:
         bounds = all_scales(store, scores)
         later = [
@@ -39,25 +57,41 @@ def judgings(snapshot: Snapshot, heads: Sequence[Episode], scores: Scores, assis
         ]
         pairs = _pairs(store, heads)
     # The suite's own tables have its judge's scores, and know which episodes may share a mean.
-    own = snapshot.protocol().get("settings", {}).get("judge") or {}
+    own: Any = snapshot.protocol().get("settings", {}).get("judge") or {}
     passes = [
-        {"judge": judge, "rubric": found["rubric"], "hash": rubric_hash}
-        | _means(heads, found["values"], assistants, bounds.get(rubric_hash, {}))
+        Pass(
+            judge=judge,
+            rubric=found.rubric,
+            hash=rubric_hash,
+            table=_means(heads, found, assistants, bounds.get(rubric_hash, {})),
+        )
         for (judge, rubric_hash), found in scores.items()
         if (judge, rubric_hash) != (own.get("name"), own.get("rubric_hash"))
     ]
     return {"passes": passes, "later": later, "pairs": pairs}
 
 
-def _means(heads: Sequence[Episode], values: Data, assistants: Sequence[str], bounds: Data) -> Data:
+def _means(
+    heads: Sequence[Episode],
+    scoring: Scoring,
+    assistants: Sequence[str],
+    bounds: Mapping[str, tuple[int, int]],
+) -> Means:
+    values = scoring.values
     judged = [head.model_copy(update={"metrics": values[head.id]}) for head in heads if head.id in values]
     tally = Tally(judged, ())
-    rows = [{"assistant": a} | tally.describe((a,), bounds) for a in assistants if (a,) in tally.rows]
-    columns = list(dict.fromkeys(name for scores in values.values() for name in scores))
-    return {"table": {"factor": None, "rows": rows, "columns": columns, "bounds": bounds}}
+    rows: list[Group] = [
+        {"assistant": name, "flagged": False, **tally.describe((name,), bounds)}
+        for name in assistants
+        if (name,) in tally.rows
+    ]
+    table = means_of(rows, (), {"layout": {"bounds": bounds}})
+    # A criterion that was never scored keeps its column of dashes.
+    table["columns"] = list(dict.fromkeys(name for scores in values.values() for name in scores))
+    return table
 
 
-def _pairs(store: Store, heads: Sequence[Episode]) -> list[Data]:
+def _pairs(store: Store, heads: Sequence[Episode]) -> Rows:
     names = {head.id: head.assistant for head in heads}
     counts: dict[tuple[str, ...], Counter[str | None]] = defaultdict(Counter)
     for one in store.documents("comparison").values():
@@ -72,7 +106,7 @@ def _pairs(store: Store, heads: Sequence[Episode]) -> list[Data]:
     ]
 
 
-def fragment_clusters(store: Store) -> list[Data]:
+def fragment_clusters(store: Store) -> Rows:
     """The newest judging first."""
     found = list(store.documents("fragment_clusters").values())
     for one in found:

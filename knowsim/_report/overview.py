@@ -2,98 +2,175 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple, TypedDict
 
 from knowsim._records import Episode
+from knowsim._records.directions import direction_of
+from knowsim._report.answers import own_result
 from knowsim._report.conversation import what_went_wrong
-from knowsim._report.curves import curves
-from knowsim._report.judging import judgings
+from knowsim._report.curves import Curves, curves
+from knowsim._report.judging import Judgings, judgings
+from knowsim._report.names import as_listed, circumstances_of, rating_of, subject_of, words
 from knowsim._report.protocol import describe_protocol
-from knowsim._report.snapshot import Snapshot
+from knowsim._report.snapshot import Snapshot, State
+from knowsim._report.tables import Finding, Means, by_factor, findings_of, means_of
+from knowsim._runner.pairs import Row
+from knowsim._runner.results import RunProtocol
+from knowsim._runner.standing import Standing
+from knowsim._runner.summary import Group, Summary
 
-Data = dict[str, Any]
 WORST_EACH = 3
 _MOST_WORST = 30
 
 
-def headline(snapshot: Snapshot) -> Data:
+class Gap(NamedTuple):
+    row: Row
+    # The ids of two episodes on one case, whose gap is the median one.
+    example: tuple[str, str] | None
+
+
+class Headline(TypedDict):
+    name: str
+    started: str
+    state: State
+    summary: Summary
+    verdict: str
+    # False where the run's question is not which assistant leads. Its findings then come first.
+    ranks: bool
+    gaps: list[Gap]
+    ranked_by: str | None
+    ranking: Means
+    by_first: Means | None
+    findings: list[Finding]
+    awaits_responsiveness: bool
+
+
+class Titled(NamedTuple):
+    title: str
+    overall: Means
+    split: Means | None
+
+
+class Worst(NamedTuple):
+    episode: Episode
+    subject: str
+    circumstances: list[str]
+    rating: str | None
+    why: str
+
+
+class Details(TypedDict):
+    summary: Summary
+    ranked_by: str | None
+    by_factor: list[Means]
+    curves: Curves | None
+    tables: list[Titled]
+    findings: list[Finding]
+    judgings: Judgings
+    worst: list[Worst]
+    protocol: Mapping[str, object]
+
+
+def headline(snapshot: Snapshot) -> Headline:
     """What the first screen needs, and no more."""
-    return headline_of(snapshot.name, snapshot.protocol(), snapshot.summary(brief=True))
+    protocol, heads = snapshot.protocol(), snapshot.heads()
+    # A check's verdict says whether any model was called.
+    summary = snapshot.summary(heads, brief=protocol.get("suite") != "check")
+    layout, standing = protocol.get("layout", {}), summary["verdict"]
+    elsewhere = {name for names in layout.get("tables", {}).values() for name in names}
+    names = layout.get("headline") or [name for name in summary["metrics"] if name not in elsewhere]
+    verdict, ranks = _verdict(summary)
+    return Headline(
+        name=snapshot.name,
+        started=protocol.get("started", ""),
+        state=snapshot.state(),
+        summary=summary,
+        verdict=verdict,
+        ranks=ranks,
+        gaps=_gaps(standing, heads) if standing and ranks else [],
+        ranked_by=standing["metric"] if standing else None,
+        ranking=means_of(_entrants(summary, protocol), names, protocol),
+        by_first=by_factor(summary, next(iter(layout.get("group_by", ())), None), names, protocol),
+        findings=findings_of(summary, protocol),
+        awaits_responsiveness=not snapshot.is_scored(),
+    )
 
 
-def headline_of(name: str, protocol: Data, summary: Data) -> Data:
-    layout = protocol.get("layout", {})
-    names = layout.get("headline") or list(summary["metrics"])
-    first = next(iter(layout.get("group_by", ())), None)
-    return {
-        "name": name,
-        "started": protocol.get("started", ""),
-        "summary": summary,
-        "ranked_by": ranked_by(protocol),
-        "ranking": _table(summary["assistants"], names, layout),
-        "by_first": _by_factor(summary, first, names, layout),
-    }
-
-
-def details(snapshot: Snapshot) -> Data:
-    protocol, summary, heads = snapshot.protocol(), snapshot.summary(), snapshot.heads()
-    layout = protocol.get("layout", {})
-    factors = layout.get("group_by", ())
-    assistants = [row["assistant"] for row in summary["assistants"]]
+def details(snapshot: Snapshot) -> Details:
+    protocol, heads, scores = snapshot.protocol(), snapshot.heads(), snapshot.scores()
+    summary, layout = snapshot.summary(heads), protocol.get("layout", {})
+    factors, entrants = layout.get("group_by", ()), _entrants(summary, protocol)
+    assistants = [row["assistant"] for row in entrants]
     levels = list(protocol.get("parts", {}).get("levels", ()))
+    first = next(iter(factors), None)
     tables = [
-        {
-            "title": title,
-            "overall": _table(summary["assistants"], names, layout),
-            "split": _by_factor(summary, next(iter(factors), None), names, layout),
-        }
+        Titled(title, means_of(entrants, names, protocol), by_factor(summary, first, names, protocol))
         for title, names in layout.get("tables", {}).items()
     ]
-    worst = worst_first(heads, ranked_by(protocol))[: min(_MOST_WORST, WORST_EACH * len(assistants))]
-    with snapshot.store() as store:
-        full = [store.episode(head.id) or head for head in worst]
-    scores = snapshot.scores()
-    return {
-        "summary": summary,
-        "ranked_by": ranked_by(protocol),
-        "by_factor": [t for f in factors[1:] if (t := _by_factor(summary, f, layout["headline"], layout))],
-        "curves": curves(heads, snapshot.traces(), assistants, levels),
-        "tables": [table for table in tables if table["overall"]["columns"]],
-        "judgings": judgings(snapshot, heads, scores, assistants),
-        "worst": [{"episode": one, "why": what_went_wrong(one)} for one in full],
-        "protocol": describe_protocol(protocol, scores),
-    }
+    worst = worst_first(heads, protocol)[: min(_MOST_WORST, WORST_EACH * len(assistants))]
+    return Details(
+        summary=summary,
+        ranked_by=ranked_by(protocol),
+        by_factor=[t for f in factors[1:] if (t := by_factor(summary, f, layout["headline"], protocol))],
+        curves=curves(heads, snapshot.traces(), assistants, levels),
+        tables=[table for table in tables if table.overall["columns"]],
+        findings=findings_of(summary, protocol) if _verdict(summary)[1] else [],
+        judgings=judgings(snapshot, heads, scores, assistants),
+        worst=[
+            Worst(one, subject_of(one), circumstances_of(one), rating_of(one), what_went_wrong(one))
+            for one in map(as_listed, snapshot.whole(worst))
+        ],
+        protocol=describe_protocol(protocol, scores),
+    )
 
 
 def ranked_by(protocol: Mapping[str, Any]) -> str | None:
     return next(iter(protocol.get("layout", {}).get("headline", ())), None)
 
 
-def worst_first(heads: Sequence[Episode], metric: str | None) -> list[Episode]:
-    """Each assistant's lowest, then each one's second lowest, and so on. An unscored episode is not low."""
+def worst_first(heads: Sequence[Episode], protocol: Mapping[str, Any]) -> list[Episode]:
+    """Each assistant's worst, then each one's second worst, and so on. An unscored episode is not bad."""
+    metric = ranked_by(protocol) or ""
+    sign = -1 if direction_of(metric, protocol) == "lower" else 1
     scored: dict[str, list[tuple[float, str, Episode]]] = defaultdict(list)
     for head in heads:
-        if head.status == "complete" and (value := head.metrics.get(metric or "")) is not None:
-            scored[head.assistant].append((value, head.id, head))
+        if head.status == "complete" and (value := head.metrics.get(metric)) is not None:
+            scored[head.assistant].append((sign * value, head.id, head))
     places = [(place, *row) for rows in scored.values() for place, row in enumerate(sorted(rows))]
     return [row[-1] for row in sorted(places)]
 
 
-def _table(rows: Sequence[Data], names: Sequence[str], layout: Mapping[str, Any]) -> Data:
-    columns = [name for name in names if any(row["metrics"].get(name) for row in rows)]
-    return {"factor": None, "rows": rows, "columns": columns, "bounds": layout.get("bounds", {})}
+def _verdict(summary: Summary) -> tuple[str, bool]:
+    """In words, and whether they are about which assistant leads."""
+    standing, own = summary["verdict"], own_result(summary)
+    if own and not (standing and own.verdict == standing["text"]):
+        return own.verdict, False
+    if not standing:
+        return "", True
+    return standing["text"].replace(f" on {standing['metric']}", f" on {words(standing['metric'])}"), True
 
 
-def _by_factor(summary: Data, factor: str | None, names: Sequence[str], layout: Data) -> Data | None:
-    """For each of the factor's values, the assistants from best to worst there."""
-    by_value = defaultdict(list)
-    for group in summary["groups"]:
-        if group["factor"] == factor:
-            by_value[group["value"]].append(group)
+def _entrants(summary: Summary, protocol: RunProtocol) -> list[Group]:
+    """A check files its belief trials and labelled turns under names that are no assistant's."""
+    if protocol.get("suite") != "check":
+        return summary["assistants"]
+    return [row for row in summary["assistants"] if row["assistant"] in protocol["parts"]["assistants"]]
 
-    def place(row: Data) -> float:
-        estimate = row["metrics"].get(next(iter(layout["headline"]), None))
-        return -estimate["mean"] if estimate else float("inf")
 
-    rows = [row for group in by_value.values() for row in sorted(group, key=place)]
-    return _table(rows, names, layout) | {"factor": factor, "values": len(by_value)} if rows else None
+def _gaps(standing: Standing, heads: Sequence[Episode]) -> list[Gap]:
+    scored: dict[str, dict[str, tuple[float, Episode]]] = defaultdict(dict)
+    for head in heads:
+        if (value := head.metrics.get(standing["metric"])) is not None:
+            scored[head.assistant][head.case or head.id] = value, head
+
+    def example(row: Row) -> tuple[str, str] | None:
+        rivals, factor = scored[row["b"]], row.get("factor", "")
+        pairs = sorted(
+            (value - rivals[case][0], head.id, rivals[case][1].id)
+            for case, (value, head) in scored[row["a"]].items()
+            if case in rivals and head.factors.get(factor) == row.get("value")
+        )
+        return pairs[len(pairs) // 2][1:] if pairs else None
+
+    rows = [*standing["comparisons"], *(row for group in standing["groups"] for row in group["comparisons"])]
+    return [Gap(row, example(row)) for row in rows]

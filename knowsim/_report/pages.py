@@ -11,28 +11,20 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from knowsim._learner.knowledge.state import LEVEL_NAMES
-from knowsim._report.listing import facets
+from knowsim._report.conversation import cue_of
+from knowsim._report.names import shortened, words
+from knowsim._util.display import number
 from knowsim._util.hashing import digest
 
 MOST_ROWS = 300
 CHARTS = ("vendor/chart.umd.min.js", "charts.js")
 _MEANINGS = {
     "delivery_calibration": "How well what was said matched what the learner could take in, and did.",
+    "responsiveness": "How much better the replies suited this learner than one of another level.",
     "knowledge_gain": "The share of what was left to learn that was learnt.",
     "cognitive_overload": "The share of each turn's load above the learner's capacity. Lower is better.",
     "targeting": "How well what was said matched what was within the learner's reach.",
 }
-
-
-def number(value: Any) -> str:
-    """What is missing is a dash, never zero."""
-    if value is None:
-        return "–"
-    return f"{value:,}" if isinstance(value, int) else f"{value:.2f}"
-
-
-def words(name: Any) -> str:
-    return str(name).replace("_", " ")
 
 
 def _model_name(spec: Any) -> str:
@@ -59,7 +51,8 @@ def _environment() -> Environment:
         words=words,
         position=_position,
         digest=digest,
-        facets=facets,
+        cue=cue_of,
+        shortened=shortened,
         short="{:.3g}".format,
     )
     environment.globals.update(MOST_ROWS=MOST_ROWS, MEANINGS=_MEANINGS, LEVELS=list(map(words, LEVEL_NAMES)))
@@ -83,7 +76,7 @@ def page(
 ) -> Markup:
     """`live` pages come from the viewer, and may talk to it."""
     style = "".join(map(asset, ("parts.css", "page.css", *styles)))
-    sources = [asset(name) for name in ("conversation.js", *scripts)]
+    sources = [asset(name) for name in ("page.js", "conversation.js", *scripts)]
     policy = (
         f"default-src 'none'; style-src {_allowed(style)}; script-src {' '.join(map(_allowed, sources))}; "
         "img-src data:; base-uri 'none'; "

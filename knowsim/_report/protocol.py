@@ -8,14 +8,14 @@ from knowsim._report.snapshot import Scores
 _MODELS = ("user", "analyst", "judge")
 
 
-def describe_protocol(protocol: Mapping[str, Any], scores: Scores) -> dict[str, Any]:
+def describe_protocol(protocol: Mapping[str, Any], scores: Scores) -> dict[str, object]:
     """Every stored setting appears. The run's salt does not, as it keeps conversation ids opaque."""
     settings, parts = dict(protocol.get("settings", {})), dict(protocol.get("parts", {}))
-    shown: dict[str, Any] = {name: protocol.get(name) for name in ("suite", "knowsim", "started")}
+    shown: dict[str, object] = {name: protocol.get(name) for name in ("suite", "knowsim", "started")}
     if "assistants" in parts:
         shown["assistants"] = parts.pop("assistants")
     shown |= {name: settings.pop(name) or "none" for name in _MODELS if name in settings}
-    if rubrics := [f"{found['rubric']} ({key}), scored by {judge}" for (judge, key), found in scores.items()]:
+    if rubrics := [f"{found.rubric} ({key}), scored by {judge}" for (judge, key), found in scores.items()]:
         shown["rubric versions"] = rubrics
     if "early_stop" in settings and "rule" in settings:
         shown["stop rules"] = _stop_rules(settings)

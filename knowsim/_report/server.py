@@ -4,7 +4,6 @@ import logging
 import socket
 from importlib import import_module
 from typing import Any
-from urllib.parse import urlencode
 
 from flask import Flask, Response, abort, request
 from werkzeug.exceptions import HTTPException
@@ -13,7 +12,8 @@ from werkzeug.serving import BaseWSGIServer, make_server
 from knowsim._report.conversation import conversation
 from knowsim._report.grading import add_workbench
 from knowsim._report.judging import scales
-from knowsim._report.listing import listing
+from knowsim._report.links import viewer_link
+from knowsim._report.listing import columns_of, listing
 from knowsim._report.overview import details, headline
 from knowsim._report.pages import CHARTS, page, render
 from knowsim._report.viewer_state import ViewerState
@@ -31,10 +31,6 @@ _HEADERS = {
 }
 
 
-def link(episode_id: str) -> str:
-    return f"/conversation?{urlencode({'id': episode_id})}"
-
-
 def create_app(viewer: ViewerState) -> Flask:
     app = Flask(__name__, static_folder=None)
     # Checking the Host header stops a web page from reaching us under a name of its own.
@@ -42,9 +38,9 @@ def create_app(viewer: ViewerState) -> Flask:
     snapshot = viewer.snapshot
 
     def show(template: str, *scripts: str, **context: Any) -> str:
-        shared: dict[str, Any] = {"name": snapshot.name, "path": request.path, "link": link, "viewer": viewer}
-        shared["indicative"] = viewer.indicative
-        return page(f"viewer/{template}.html", scripts=(*scripts, "live.js"), live=True, **shared, **context)
+        context |= {"name": snapshot.name, "path": request.path, "link": viewer_link, "viewer": viewer}
+        context["indicative"] = viewer.indicative
+        return page(f"viewer/{template}.html", scripts=(*scripts, "live.js"), live=True, **context)
 
     @app.before_request
     def refuse_other_origins() -> None:
@@ -74,23 +70,28 @@ def create_app(viewer: ViewerState) -> Flask:
 
     @app.get("/rest")
     def rest_of_overview() -> str:
-        return render("viewer/rest.html", rest=details(snapshot), link=link)
+        return render("viewer/rest.html", rest=details(snapshot), link=viewer_link)
 
     @app.get("/conversations")
     def conversations() -> str:
-        return show("conversations", version=viewer.version(), **listing(snapshot, request.args))
+        return show("conversations", version=viewer.version(), listing=listing(snapshot, request.args))
 
     @app.get("/conversation")
     def one_conversation() -> str:
-        episode = viewer.run.episode(request.args.get("id", ""))
+        names = [request.args.get("id", ""), *filter(None, [request.args.get("with")])]
+        heads = snapshot.heads()
+        columns = columns_of(heads, snapshot.protocol())
         with snapshot.store() as store:
-            known = scales(store, episode.verdicts)
-        rivals = [h for h in snapshot.heads() if h.case and h.case == episode.case and h.id != episode.id]
-        return show("conversation", view=conversation(episode, known), rivals=rivals)
+            # A run also finds an episode by the start of its id, or says that there is none.
+            episodes = [store.episode(name) or viewer.run.episode(name) for name in names]
+            views = [conversation(one, scales(store, one.verdicts), columns) for one in episodes]
+        return show("conversation", views=views, same_case=[h for h in heads if h.case == episodes[0].case])
 
     @app.get("/state")
-    def state() -> dict[str, Any]:
-        return {"version": viewer.version(), "working": viewer.working}
+    def state() -> dict[str, str | None]:
+        # Pages ask once they have loaded, so this does not slow the first.
+        snapshot.catch_up()
+        return {"version": viewer.version(), "working": viewer.working, "run": snapshot.state()}
 
     add_workbench(app, viewer, show)
     return app

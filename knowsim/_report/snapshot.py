@@ -4,129 +4,131 @@ import json
 import threading
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar, cast
 
+from knowsim._learner.knowledge import Topic
 from knowsim._records import Episode, Store
-from knowsim._records.store import Usage
+from knowsim._records.following import FollowedStore, Part
 from knowsim._report.curves import Trace, trace_of
-from knowsim._runner.scored_store import ScoredStore
-from knowsim._runner.summary import summarize
+from knowsim._runner.folder import UNFINISHED, is_locked
+from knowsim._runner.results import RunProtocol
+from knowsim._runner.scored_store import ScoredStore, is_quick_to_score
+from knowsim._runner.summary import Summary, summarize
 
 T = TypeVar("T")
-Scores = dict[tuple[str, str], dict[str, Any]]
-_PAGE = 200
+State = Literal["running", "stopped", "finished"]
+Key = tuple[str, ...]
 
 
-class _Reader(Store):
-    def marks(self) -> list[int]:
-        """Every write adds a row or replaces one with a later one, so these grow whenever the run changes."""
-        tables = ("episodes", "verdicts", "documents", "calls")
-        return [self._rows(f"SELECT MAX(rowid) FROM {table}")[0][0] or 0 for table in tables]
+class Scoring(NamedTuple):
+    """What one judge gave under one rubric."""
 
-    def after(self, mark: int, columns: str, table: str) -> Iterator[Any]:
-        query = f"SELECT rowid, {columns} FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT {_PAGE}"
-        while rows := self._rows(query, (mark,)):
-            yield from rows
-            mark = rows[-1][0]
+    # Its name and version.
+    rubric: str
+    # Episode → criterion → score.
+    values: dict[str, dict[str, float | None]]
 
 
-class _Narrowed(ScoredStore):
-    """The store as `summarize` reads it, with only the metrics that will be shown."""
-
-    def __init__(self, folder: Path, heads: list[Episode], brief: bool) -> None:
-        super().__init__(folder)
-        self._heads, self._brief = heads, brief
-
-    def get(self, kind: str, key: str, default: Any = None) -> Any:
-        found = super().get(kind, key, default)
-        if self._brief and kind == "protocol" and found.get("layout"):
-            found["layout"]["group_by"] = found["layout"]["group_by"][:1]
-        return found
-
-    def episodes(self, *, full: bool = True) -> Iterator[Episode]:
-        layout = self.get("protocol", "run", {}).get("layout", {})
-        tables = () if self._brief else layout.get("tables", {}).values()
-        shown = [*layout.get("headline", ()), *(name for names in tables for name in names)]
-        for head in self._heads:
-            kept = {name: head.metrics[name] for name in shown if name in head.metrics}
-            yield head.model_copy(update={"metrics": kept}) if shown else head
-
-    def usage(self, episode_id: str | None = None, *, prefix: str = "") -> list[Usage]:
-        return [] if self._brief else super().usage(episode_id, prefix=prefix)
-
-    def call_notes(self, prefix: str = "") -> dict[str, int]:
-        return {} if self._brief else super().call_notes(prefix)
+# By judge and rubric hash.
+Scores = dict[tuple[str, str], Scoring]
 
 
 class Snapshot:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self._locks = {name: threading.Lock() for name in ("heads", "traces", "scores")}
-        # Name → the run's salt, the last row read, and what the rows became.
-        self._read: dict[str, tuple[Any, int, dict[Any, Any]]] = {}
+    """Unless it may `wait`, a large run has no responsiveness until `catch_up` has worked it out."""
+
+    def __init__(self, folder: Path, *, wait: bool = True) -> None:
+        self.folder, self._is_scored = folder, wait
+        self._catching_up = threading.Lock()
+        self._locks = {part: threading.Lock() for part in ("heads", "bodies", "verdicts")}
+        # The run's salt, the last row read, and what the rows became.
+        self._read: dict[Part, tuple[str | None, int, dict[Key, Any]]] = {}
 
     @property
     def name(self) -> str:
         return self.folder.resolve().name
 
-    def store(self) -> ScoredStore:
-        return ScoredStore(self.folder)
+    def is_scored(self) -> bool:
+        if not self._is_scored:
+            with Store(self.folder) as store:
+                self._is_scored |= is_quick_to_score(store)
+        return self._is_scored
 
-    def protocol(self) -> dict[str, Any]:
+    def catch_up(self) -> None:
+        def score() -> None:
+            with self._catching_up, ScoredStore(self.folder) as store:
+                store.get("protocol", "run")
+                self._is_scored = True
+
+        if not self.is_scored() and not self._catching_up.locked():
+            threading.Thread(target=score, daemon=True).start()
+
+    def store(self) -> Store:
+        return ScoredStore(self.folder) if self.is_scored() else Store(self.folder)
+
+    def protocol(self) -> RunProtocol:
+        """Empty until the run has registered."""
         with self.store() as store:
-            return dict(store.get("protocol", "run", {}))
+            return cast(RunProtocol, store.get("protocol", "run", {}))
+
+    def state(self) -> State:
+        with Store(self.folder) as store:
+            before = store.documents("status")
+            stopped = before.get("run", {"stopped": UNFINISHED})["stopped"]
+            # A later pass over a killed run holds the lock too, and its status is then the newest.
+            if stopped == UNFINISHED and list(before)[-1:] in ([], ["run"]):
+                if is_locked(self.folder):
+                    return "running"
+                # It may have ended just now.
+                stopped = store.get("status", "run", {"stopped": not store.has_results()})["stopped"]
+        return "stopped" if stopped else "finished"
 
     def version(self) -> str:
-        with _Reader(self.folder) as reader:
-            return "-".join(map(str, reader.marks()))
+        with FollowedStore(self.folder) as store:
+            return "-".join(map(str, [*store.marks(), self.state(), self.is_scored()]))
 
     def heads(self) -> list[Episode]:
         """Episodes in order of id, without messages, details or verdicts."""
-        found = self._caught_up("heads", "id, head", "episodes", _head)
+        found = self._caught_up("heads", _head)
+        heads = [found[key] for key in sorted(found)]
         with self.store() as store:
-            return [store.scored(found[key]) for key in sorted(found)]
+            return list(map(store.scored, heads)) if isinstance(store, ScoredStore) else heads
+
+    def whole(self, heads: Collection[Episode]) -> list[Episode]:
+        with self.store() as store:
+            return [store.episode(head.id) or head for head in heads]
+
+    def with_text(self, heads: Collection[Episode]) -> Iterator[Episode]:
+        """With messages and details, in any order. This is the quick way to read thousands."""
+        wanted = {head.id: head for head in heads}
+        with FollowedStore(self.folder) as store:
+            for _, (name,), body in store.written_after(0, "bodies"):
+                if name in wanted:
+                    yield wanted[name].model_copy(update=json.loads(body))
 
     def traces(self) -> dict[str, Trace]:
-        found = self._caught_up(
-            "traces", "id, body", "episodes", lambda b: trace_of(json.loads(b)["details"])
-        )
+        topics: dict[str, Topic] = {}
+        found = self._caught_up("bodies", lambda body: trace_of(json.loads(body)["details"], topics))
         return {key: trace for (key,), trace in found.items() if trace}
 
     def scores(self) -> Scores:
-        """(judge, rubric hash) → the rubric's name and version, and each episode's values."""
         passes: Scores = {}
-        found = self._caught_up("scores", "episode, judge, rubric_hash, body", "verdicts", _values)
-        for (episode, judge, rubric_hash), (rubric, values) in found.items():
-            passes.setdefault((judge, rubric_hash), {"rubric": rubric, "values": {}})["values"][episode] = (
-                values
-            )
+        for (episode, judge, rubric_hash), (rubric, values) in self._caught_up("verdicts", _values).items():
+            passes.setdefault((judge, rubric_hash), Scoring(rubric, {})).values[episode] = values
         return passes
 
-    def summary(self, *, brief: bool = False) -> dict[str, Any]:
-        """A brief one has the headline metrics by the first factor, and no usage."""
-        with _Narrowed(self.folder, self.heads(), brief) as narrowed:
-            return {**summarize(narrowed)}
+    def summary(self, heads: Collection[Episode], *, brief: bool = False) -> Summary:
+        with self.store() as store:
+            return summarize(store, episodes=heads, brief=brief)
 
-    def saying(self, words: str, among: Collection[str]) -> set[str]:
-        """The episodes with these words in a message, whatever their case."""
-        wanted = words.casefold()
-        with _Reader(self.folder) as reader:
-            return {
-                name
-                for _, name, body in reader.after(0, "id, body", "episodes")
-                if name in among
-                and any(wanted in m["content"].casefold() for m in json.loads(body)["messages"])
-            }
-
-    def _caught_up(self, name: str, columns: str, table: str, parse: Callable[[str], T]) -> dict[Any, T]:
-        with self._locks[name], _Reader(self.folder) as reader:
-            salt = reader.get("protocol", "run", {}).get("salt")
-            known, mark, found = self._read.get(name, (salt, 0, {}))
+    def _caught_up(self, part: Part, parse: Callable[[str], T]) -> dict[Key, T]:
+        with self._locks[part], FollowedStore(self.folder) as store:
+            salt = store.get("protocol", "run", {}).get("salt")
+            known, mark, found = self._read.get(part, (salt, 0, {}))
             if known != salt:  # The folder now holds another run.
                 mark, found = 0, {}
-            for row in reader.after(mark, columns, table):
-                mark, found[row[1:-1]] = row[0], parse(row[-1])
-            self._read[name] = salt, mark, found
+            for row, key, text in store.written_after(mark, part):
+                mark, found[key] = row, parse(text)
+            self._read[part] = salt, mark, found
             return dict(found)
 
 

@@ -27,8 +27,8 @@ class ViewerState:
     judging: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.snapshot = Snapshot(self.run.folder)
-        self.indicative = bool(self.run.protocol.get("indicative"))
+        self.snapshot = Snapshot(self.run.folder, wait=False)
+        self.indicative = bool(self.snapshot.protocol().get("indicative"))
         self.editing = threading.Lock()
         self.working: str | None = None
         # How the last task ended: its problems, and the result of a judging.

@@ -64,7 +64,7 @@ def test_learning_curves_end_at_the_gain_and_load_counts_only_those_still_talkin
 
 def test_the_report_shows_failures_and_ends_with_the_protocol(run):
     page = written(run)
-    assert "broken 0 and 6 failed – – – – –" in section(page, "ranking")
+    assert "broken ⚑ flagged 0 and 6 failed – – – – –" in section(page, "ranking")
     assert "&lt;b&gt;no&lt;/b&gt; reply today" in section(page, "cost")
     assert "misconceptions resolved" in section(page, "findings")
     assert re.findall(r'<section id="(\w+)"', page)[-1] == "protocol"
@@ -97,7 +97,7 @@ def test_a_report_that_would_be_too_large_keeps_the_worst_and_says_what_it_left_
     assert 3 <= told["conversations"] == page.count("<template id=") < 24
     assert f"of the 24 conversations and leaves out {told['left_out']}" in page
     assert set(re.findall(r'href="#(c-\w+)"', page)) == set(re.findall(r'<template id="(.+?)"', page))
-    assert all(head.id in page for head in worst_first(list(run.episodes()), "delivery_calibration")[:3])
+    assert all(head.id in page for head in worst_first(list(run.episodes()), run.protocol)[:3])
 
 
 def test_an_unscored_episode_is_neither_the_worst_nor_a_zero(tmp_path):
@@ -143,7 +143,7 @@ def test_curate_shows_pass_rates_by_scenario(tmp_path):
     ranking = section(page, "ranking")
     assert '<section id="judges">' not in page  # A mean of its ratings would mix ablations with the baseline.
     assert "By scenario" in ranking and "pass rate" in ranking
-    assert re.findall(r"(\d) &lt;lambda&gt; 3 100.00", ranking) == list("12345")
+    assert re.findall(r"(\d) &lt;lambda&gt; 3 100.0%", ranking) == list("12345")
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """`knowsim view`: browse and grade a run in a browser."""
 
+import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -10,8 +12,11 @@ from typer import Option
 from knowsim._cli.options import with_flags
 from knowsim._cli.rubric_loop import DEFAULT_FILE, JudgedBy, RubricFile, Writer
 from knowsim._runner.settings.jobs import ViewSettings
+from knowsim._util.errors import InputError
 
 _USUAL_PORT = 7428
+# At a terminal there is no limit, as a run may first have to download a model.
+_WAIT_SECONDS, _POLL_SECONDS = 30, 0.1
 
 
 def register(app: typer.Typer) -> None:
@@ -19,7 +24,9 @@ def register(app: typer.Typer) -> None:
 
 
 def view(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run folder; the run may still be going.")],
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="A run folder; the run may be starting or going.")
+    ],
     settings: ViewSettings,
     port: Annotated[
         int | None,
@@ -40,6 +47,7 @@ def view(
     from knowsim._report.viewer_state import ViewerState
     from knowsim._runner import open_run
 
+    _wait_for_run(folder)
     judging = settings.model_dump(include={"debate", "rounds", "concurrency", "budget", "max_calls"})
     viewer = ViewerState(open_run(folder), rubric, settings.judge or ["local"], model, judged_by, judging)
     server = listen(viewer, port, _USUAL_PORT)
@@ -49,3 +57,23 @@ def view(
         webbrowser.open(address)
     with suppress(KeyboardInterrupt):
         server.serve_forever()
+
+
+def _wait_for_run(folder: Path) -> None:
+    """A run makes its folder only once its models are ready. What can never become one is not waited for."""
+    from knowsim._cli.output import printable
+    from knowsim._records import Store
+    from knowsim._runner.folder import is_locked
+
+    def is_starting() -> bool:
+        with suppress(InputError), Store(folder) as store:
+            return store.get("protocol", "run") is None and is_locked(store.folder)
+        if not (path := folder.expanduser()).is_dir():
+            return not path.exists()
+        return is_locked(path) or not any(path.iterdir())
+
+    if is_starting():
+        print(printable(f"Waiting for a run to start in {folder} (Ctrl+C stops it)."), file=sys.stderr)
+    deadline = time.monotonic() + _WAIT_SECONDS
+    while is_starting() and (sys.stderr.isatty() or time.monotonic() < deadline):
+        time.sleep(_POLL_SECONDS)

@@ -16,7 +16,7 @@ function datasetsOf(line) {
   const band = { borderWidth: 0, pointRadius: 0, pointHitRadius: 0, pointHoverRadius: 0, backgroundColor: `${colour}16` };
   return [
     {
-      label: line.assistant, data: along("mean"), borderColor: colour, backgroundColor: colour, borderWidth: 2, clip: 8,
+      label: line.label, data: along("mean"), borderColor: colour, backgroundColor: colour, borderWidth: 2, clip: 8,
       borderDash: DASHES[line.style % DASHES.length], pointStyle: MARKERS[line.style % MARKERS.length], pointRadius: 3,
     },
     { ...band, data: along("low") },

@@ -2,6 +2,12 @@
 "use strict";
 
 const POLL_MS = 1500;
+const STATES = { running: "● running", stopped: "■ stopped", finished: "✓ finished", paused: "❚❚ paused", lost: "○ not connected" };
+const REASONS = {
+  stopped: "The run did not finish, and nothing is running it.",
+  paused: "This page is not updated while a menu, a search or a selection is in use.",
+  lost: "This page may be out of date. Is knowsim view still running?",
+};
 const main = document.querySelector("main");
 const statusLine = document.getElementById("status");
 const problem = document.getElementById("problem");
@@ -36,11 +42,29 @@ function replaceContents(old, fresh) {
   old.replaceChildren(...fresh.childNodes);
   old.querySelectorAll("details").forEach((one, index) => { one.open = wasOpen.get(keyOf(one, index)) ?? one.open; });
   if (typeof drawCharts === "function") drawCharts();
+  markSearch();
   scrollTo(0, top);
 }
 
-async function fillRest(place) {
-  if (place) replaceContents(place, (await fetchPage("/rest")).body);
+function markSearch() {
+  const box = main.querySelector("input[name=q]");
+  if (box) markTerms(main, termsOf(box.defaultValue));
+}
+
+// The browser gives up on a place or an anchor that is in the part which loads late.
+async function finishPage() {
+  const [place, rest] = [history.state, main.querySelector("#rest")];
+  markSearch();
+  startConversation();
+  if (rest) replaceContents(rest, (await fetchPage("/rest")).body);
+  if (place && performance.getEntriesByType("navigation")[0].type === "back_forward") returnTo(place);
+  else if (rest?.querySelector(`[id="${CSS.escape(location.hash.slice(1))}"]`)) document.getElementById(location.hash.slice(1)).scrollIntoView();
+}
+
+function showStatus(state, working) {
+  statusLine.value = working && state !== "paused" ? `${working}…` : STATES[state];
+  statusLine.title = REASONS[state] ?? "";
+  statusLine.dataset.state = state;
 }
 
 function isInUse() {
@@ -51,10 +75,11 @@ function isInUse() {
 async function catchUp() {
   const response = await fetch("/state");
   if (!response.ok) throw new Error("The run cannot be read.");
-  const { version, working } = await response.json();
-  statusLine.value = working ? `${working}…` : main.dataset.version ? "● live" : "";
+  const { version, working, run } = await response.json();
+  const isBehind = Boolean(main.dataset.version) && main.dataset.version !== version;
+  showStatus(isInUse() && (isBehind || (main.dataset.version && run === "running")) ? "paused" : run, working);
   if ("waiting" in main.dataset && !working && !main.dataset.edited) location.reload();
-  if (!main.dataset.version || main.dataset.version === version || isInUse()) return;
+  if (!isBehind || isInUse()) return;
   const fresh = (await fetchPage(location.href)).querySelector("main");
   const rest = fresh.querySelector("#rest");
   if (rest) rest.replaceChildren(...(await fetchPage("/rest")).body.childNodes);
@@ -65,7 +90,7 @@ async function catchUp() {
 
 async function follow() {
   const began = performance.now();
-  if (!document.hidden) await catchUp().catch(() => { statusLine.value = "○ not connected: this page may be out of date"; });
+  if (!document.hidden) await catchUp().catch(() => showStatus("lost"));
   // A large run is refreshed less often, so that watching it leaves time for running it.
   setTimeout(follow, Math.max(POLL_MS, 4 * (performance.now() - began)));
 }
@@ -94,4 +119,8 @@ document.addEventListener("change", ({ target }) => {
 main.addEventListener("input", () => { main.dataset.edited = "yes"; });
 problem.addEventListener("click", () => complain(""));
 
-fillRest(main.querySelector("#rest")).catch((error) => complain(error.message)).finally(follow);
+addEventListener("hashchange", startConversation);
+// After Back, a browser puts back what was last chosen, which is what led away from this list.
+addEventListener("pageshow", () => main.querySelector("[data-submit-on-choice]")?.reset());
+
+finishPage().catch((error) => complain(error.message)).finally(follow);

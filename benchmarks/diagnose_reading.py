@@ -25,7 +25,7 @@ from knowsim._suites.diagnose.reading import NEEDS
 
 # Written before any labelled turn was read.
 KEYWORDS = re.compile(
-    r"\b(n['’]?t|dont|cant|not|never)( \w+){0,2} (understand|get|follow|grasp|see how|see why)\b"
+    r"(n['’]t|\b(dont|cant|not|never))( \w+){0,2} (understand|get|follow|grasp|see how|see why)\b"
     r"|confus|\blost\b|no sense|over my head|what do you mean|\bhuh\b",
     re.IGNORECASE,
 )

@@ -1,12 +1,13 @@
 """A diagnosis in the terminal: the worst failure, how needs were met, and each failure with its turns."""
 
 import textwrap
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from knowsim._cli.brief import Titled, print_brief
 from knowsim._cli.output import quoted, usage_rows
-from knowsim._cli.summary import _warnings as warnings_of
+from knowsim._cli.summary import warnings_of
 from knowsim._runner.summary import Group, Mean
 from knowsim._suites.diagnose.api import Diagnosis
 from knowsim._suites.diagnose.ranking import Matched, Recurring
@@ -15,7 +16,7 @@ from knowsim._suites.diagnose.reading import NEEDS
 _WIDTH = 80
 # The lines that the verdict, warnings, table and failures share, and the fewest that the failures get.
 _LINES, _FEWEST = 33, 11
-_NEEDS_MET = "Needs met by the next reply (95% intervals; n conversations had the need)"
+_NEEDS_MET = "NEED_adapted: met by the next reply (95% intervals; n conversations had it)"
 
 
 def print_diagnosis(summary: Mapping[str, Any], layout: Mapping[str, Any], *, verbose: bool) -> None:
@@ -63,7 +64,7 @@ def _row(group: Group, *, with_assistant: bool) -> dict[str, object]:
     names += [f"{group['factor']} {group['value']}"] if "factor" in group else []
     rates = {need: group["metrics"].get(f"{need}_adapted") for need in NEEDS}
     return {"": ", ".join(names)} | {
-        f"{need}_adapted": f"{_percent(one)} n={one['n']}" if one else "–" for need, one in rates.items()
+        need: f"{_percent(one)} n={one['n']}" if one else "–" for need, one in rates.items()
     }
 
 
@@ -82,15 +83,19 @@ def _verdict(found: Diagnosis, *, several: bool) -> str:
 
 
 def _against_simulation(rows: Sequence[Matched]) -> Iterator[str]:
-    for assistant in dict.fromkeys(row["assistant"] for row in rows):
-        own = [row for row in rows if row["assistant"] == assistant]
-        real = [row for row in own if row["logs"]["mean"]]
-        shared = sum(bool(row["simulation"]["mean"]) for row in real)
-        said = f"Simulated, {assistant} has {shared} of the {len(real)} kinds of failure in the logs."
-        for how in ("logs only", "rarer in the simulation", "commoner in the simulation", "simulation only"):
-            if kinds := [row["kind"] for row in own if row["found_in"] == how]:
-                said += f" {how.capitalize()}: {', '.join(kinds)}."
-        yield said
+    if not rows:
+        return
+    real = {row["kind"] for row in rows if row["logs"]["mean"]}
+    assistants = list(dict.fromkeys(row["assistant"] for row in rows))
+    shared = Counter(row["assistant"] for row in rows if row["kind"] in real and row["simulation"]["mean"])
+    counts = ", ".join(f"{shared[name]}{f' ({name})' * (len(assistants) > 1)}" for name in assistants)
+    yield f"Of the {len(real)} kinds of failure in the logs, the simulation has {counts}."
+    said = []
+    for how in ("logs only", "rarer in the simulation", "commoner in the simulation", "simulation only"):
+        found = Counter(row["kind"] for row in rows if row["found_in"] == how)
+        if kinds := [kind for kind, count in found.items() if count == len(assistants)]:
+            said.append(f"{how.capitalize()}: {', '.join(kinds)}.")
+    yield " ".join(said)
 
 
 def _heading(place: int, one: Recurring, *, several: bool) -> str:
@@ -113,11 +118,14 @@ def _whole(place: int, one: Recurring, *, several: bool) -> list[str]:
 
 
 def _brief(failures: Sequence[Recurring], room: int, *, several: bool) -> list[str]:
-    """The first failure in full, and the counts of as many more as fit."""
-    lines = _whole(1, failures[0], several=several) if failures else []
-    for place, one in enumerate(failures[1:], 2):
-        more = _wrapped(f"{_heading(place, one, several=several)}.")
-        if len(lines) + len(more) >= room:
+    """As many failures in full as fit, and at least one; then the counts of as many more as fit."""
+    lines: list[str] = []
+    in_full = True
+    for place, one in enumerate(failures, 1):
+        whole = _whole(place, one, several=several)
+        in_full = in_full and (place == 1 or len(lines) + len(whole) < room)
+        more = whole if in_full else _wrapped(f"{_heading(place, one, several=several)}.")
+        if not in_full and len(lines) + len(more) >= room:
             return [*lines, f"{len(failures) - place + 1} more: add --verbose."]
         lines += more
     return lines
@@ -127,7 +135,7 @@ def _next_command(found: Diagnosis, folder: str) -> str:
     if found["cases"]:
         return f"Play them: knowsim run --config {quoted(found['cases'])} --assistant SPEC --user SPEC"
     if not found["failures"]:
-        return ""
+        return "Look further: knowsim search --assistant SPEC --user SPEC"
     if found["source"] == "logs":
         return f"Make tests of them: knowsim diagnose {quoted(folder)} --analyst SPEC --save cases.yaml"
     return "Mend the prompt: knowsim improve --assistant SPEC --system-prompt @FILE --user SPEC --writer SPEC"

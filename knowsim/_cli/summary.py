@@ -31,7 +31,7 @@ def print_summary(summary: Mapping[str, Any], layout: Mapping[str, Any], *, verb
     tally = ", ".join(f"{counts[name]} {name}" for name in ("complete", "failed", "unscored", "pending"))
     cost = f", ${summary['cost']:.4f}" if summary["cost"] else ""
     print_brief(
-        warnings=list(_warnings(summary)),
+        warnings=list(warnings_of(summary)),
         verdict=result.verdict.split("\n"),
         tables=tables,
         closing=[
@@ -65,7 +65,7 @@ def _is_marked(table: str, mark: str) -> bool:
     return any(f"{end}{mark}" in table for end in ")0123456789")
 
 
-def _warnings(summary: Mapping[str, Any]) -> Iterator[str]:
+def warnings_of(summary: Mapping[str, Any]) -> Iterator[str]:
     """The gravest first, as the last may be left to --verbose."""
     if summary["stopped"]:
         yield f"The run stopped early, with {summary['episodes']['pending']} episodes still to play."

@@ -70,13 +70,15 @@ def _cells(episode: Episode) -> dict[tuple[str, str], Value]:
         for verdict in episode.verdicts
         for criterion, score in verdict.scores.items()
     }
+    # The other columns of an imported log, of which a diagnosis also makes factors.
+    labels = episode.details.get("labels") or {}
+    factors = {name: value for name, value in episode.factors.items() if name not in labels}
     kinds: dict[str, Mapping[str, Value]] = {
         "fixed": fixed,
-        "factor": {**episode.factors, "strategy": episode.factors.get("strategy")},
+        "factor": {**factors, "strategy": episode.factors.get("strategy")},
         "metric": episode.metrics,
         "verdict": verdicts,
-        # The other columns of an imported log.
-        "label": episode.details.get("labels") or {},
+        "label": labels,
         "measure": _measures(episode.details.get("replies")),
     }
     return {(kind, name): value for kind, cells in kinds.items() for name, value in cells.items()}

@@ -27,4 +27,6 @@ def diagnose(
 
     plan = Plan(sources, settings)
     where = settings.but(out=plan.saved or settings.out)
-    run_and_print(plan, where, shown, show=print_diagnosis, start=Plan.start)
+    run_and_print(
+        plan, where, shown, show=print_diagnosis, start=lambda _, s: plan.start(where.but(out=s.out))
+    )

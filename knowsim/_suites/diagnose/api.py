@@ -77,7 +77,7 @@ class Diagnosed(Run):
             by=self._by,
             failures=self._failures,
             simulation=self._matched if is_logs else None,
-            cases=self._cases and str(self._cases),
+            cases=str(self._cases) if self._cases else None,
         )
         return summary | {"warnings": [*summary["warnings"], *self._warnings], "diagnosis": diagnosis}
 
@@ -153,6 +153,8 @@ class Plan(LogSuite):
         self.saved = None if sources.logs else sources.diagnosed or sources.simulated
         if settings.failure is not None and settings.failure not in NEED_OF:
             raise unknown_name("failure", settings.failure, NEED_OF)
+        if settings.limit and self.saved:
+            raise InputError("--limit samples logs before they are read. A saved run is diagnosed whole.")
         if settings.save and not (sources.logs or sources.diagnosed):
             raise InputError("--save makes cases from logs. `knowsim search` saves those of a simulation.")
         if settings.save:
@@ -161,13 +163,21 @@ class Plan(LogSuite):
         needs_model = sources.logs or settings.save
         analyst = load_role(settings.analyst if needs_model and settings.analyst else "local")
         super().__init__(sources.logs, analyst, settings.by if sources.logs else ())
-        self.readings = sources.readings
+        self.readings, self._cautions = sources.readings, list(self._caution(settings))
+
+    def _caution(self, settings: DiagnoseSettings) -> Iterator[str]:
+        if self.saved and settings.out and settings.out.resolve() != self.saved.resolve():
+            yield f"A saved run is diagnosed where it is, so nothing was written to {settings.out}."
+        simulated = self._sources.simulated
+        if simulated and simulated != self.saved and Run(simulated).protocol.get("indicative"):
+            yield f"A small embedded model played a role in {simulated}, so its failures are indicative only."
 
     async def start(self, settings: DiagnoseSettings) -> Run:
         if settings.dry_run:
             return self._dry_run(settings)
         run = Run(self.saved) if self.saved else await run_suite(self, settings)
         found = Diagnosed(run, self._sources, settings.by if self.saved else self.by)
+        found._warnings += self._cautions
         if settings.save and not run._stopped:
             await found._save_cases(settings.save.expanduser(), self.models()[0], settings)
         return found

@@ -106,7 +106,7 @@ class CasePass(Pass):
 
     def write(self, path: Path) -> int:
         """Save the topics that are built as an experiment file, and say how many there are."""
-        topics, cases = [], []
+        topics, cases = [], list[dict[str, object]]()
         with Store(self.folder) as store:
             for job in (job for job in self.jobs() if self.is_done(store, job)):
                 topics.append(store.get("case", job.id)["details"]["topic"])

@@ -59,6 +59,14 @@ class LogSuite(Suite):
             factors = one.factors | {name: groups[place] for name, groups in self._groups.items()}
             yield Job(one.assistant, one.case, one.cluster, factors, derive_seed(one.id), one, one.id)
 
+    def is_done(self, store: Store, job: Job) -> bool:
+        """A conversation whose columns changed is saved again, from the journal and with no new call."""
+        kept = store.episode(job.id) if store.is_done(job.id) else None
+        now = (job.assistant, job.case, job.factors, job.payload.details.get("labels"))
+        return (
+            kept is not None and (kept.assistant, kept.case, kept.factors, kept.details.get("labels")) == now
+        )
+
     async def play(self, job: Job, progress: Outcome) -> Outcome:
         log: Episode = job.payload
         progress |= {"messages": log.messages, "details": log.details}

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import Literal, TypedDict, cast
-from urllib.parse import quote
+from urllib.parse import urlencode
 
 from knowsim._learner.knowledge import Trajectory
 from knowsim._records import Episode
@@ -186,7 +186,7 @@ def _examples(hit: Sequence[tuple[Conversation, Sequence[Failure]]]) -> list[Exa
             turn=failure.turn,
             quote=failure.quote,
             reply=shortened(failure.reply, _LONGEST_TEXT),
-            link=f"{VIEWER}/conversation?id={quote(one.id, safe='', errors='replace')}#turn-{failure.turn}",
+            link=f"{VIEWER}/conversation?{urlencode({'id': one.id}, errors='replace')}#turn-{failure.turn}",
         )
         for one, failure in taken
     ]

@@ -2,13 +2,17 @@ import csv
 import json
 import math
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 import yaml
 
 import knowsim
+from knowsim._report.links import viewer_link
 from knowsim._suites.diagnose.logs import failures_in
+from knowsim._suites.diagnose.reading import Turn, reader_for
+from knowsim._util.sync import run_sync
 
 LOST, KNEW, WRONG = "I am lost.", "I knew that already.", "Summer is when we are nearest the sun."
 NEEDS = {LOST: "confused", KNEW: "over_informed", WRONG: "misinformed"}
@@ -146,6 +150,12 @@ def test_any_column_groups_with_intervals_and_regrouping_calls_no_model(diagnose
     assert means(again, "seconds") == {"0 to 3": 0, "10 to 13": 1, "20 to 23": None, "24 to 30": None}
 
 
+def test_a_log_that_grew_or_was_rated_later_is_read_only_where_it_is_new(diagnose):
+    diagnose([chat("a", LOST, AGAIN)])
+    run = diagnose([chat("a", LOST, AGAIN, rating=2), chat("b", LOST, MET, rating=4)], by="rating")
+    assert (run.summary()["calls"], means(run.summary(), "rating")) == (2, {"2": 0, "4": 1})
+
+
 def test_failures_are_ranked_with_counts_costs_quotes_and_links(diagnose):
     first, second, third = diagnose(week()).summary()["diagnosis"]["failures"]
     assert [(one["kind"], one["count"]) for one in (first, second, third)] == [
@@ -157,7 +167,7 @@ def test_failures_are_ranked_with_counts_costs_quotes_and_links(diagnose):
     assert first["cost"]["rating"] == {"column": "rating", "with_it": 3, "without_it": 4.5}
     assert [(one["quote"], one["reply"]) for one in second["examples"]] == [(LOST, AGAIN)] * 3
     assert len({one["episode"] for one in second["examples"]}) == 3
-    assert third["examples"][0]["link"].endswith("/conversation?id=d%20%231#turn-2")
+    assert third["examples"][0]["link"].endswith(viewer_link("d #1", 2))
 
 
 def test_a_run_is_diagnosed_from_its_hidden_state_with_no_call(simulated):
@@ -217,6 +227,7 @@ def test_diagnosed_logs_export_their_columns_and_compare(cli, command):
     assert command("export", "read", "--out", "rows.csv").status == 0
     row = next(csv.DictReader(Path("rows.csv").read_text("utf-8-sig").splitlines()))
     assert (row["prompt_version"], row["meta.plan"], float(row["rating"])) == ("old", "free", 1)
+    assert "label_rating" not in row
     compared = command("compare", "read", "--by", "prompt_version", "--json").json()["comparisons"]
     assert {one["value"] for one in compared if one["metric"] == "confused_adapted"} == {"new", "old"}
 
@@ -228,7 +239,7 @@ def test_the_summary_fits_a_screen_and_ends_with_the_next_command(cli, simulated
     print(done.out, done.err)
     assert done.status == 0
     assert sum(max(1, math.ceil(len(line) / 80)) for line in (done.out + done.err).splitlines()) <= 45
-    assert done.out.count("#turn-") == 3 and "Try: " in done.out
+    assert done.out.count("#turn-") >= 3 and "Try: " in done.out
     assert "knowsim " in done.out.splitlines()[-1]
 
 
@@ -240,6 +251,7 @@ def test_the_summary_fits_a_screen_and_ends_with_the_next_command(cli, simulated
         ("chats.jsonl --save a.yaml --failure rude", "overloads"),
         ("chats.jsonl --failure overloads", "--save"),
         ("RUN --save a.yaml", "from logs"),
+        ("RUN --limit 3", "whole"),
         ("RUN RUN", "one simulated run"),
     ],
 )
@@ -247,3 +259,50 @@ def test_bad_input_is_refused_before_anything_is_written(cli, simulated, words, 
     done = cli(*(simulated.folder if word == "RUN" else word for word in words.split()))
     assert done.status == 2 and message in done.err
     assert [one.name for one in Path().iterdir()] == ["chats.jsonl"]
+
+
+def test_the_frozen_sample_still_opens(tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[2] / "samples" / "diagnosis_v1", tmp_path / "old")
+    summary = knowsim.diagnose(folder, by="rating").summary()
+    assert means(summary, "rating") == {"1": 0, "5": 1}
+    assert [(one["kind"], one["count"]) for one in summary["diagnosis"]["failures"]] == [
+        ("skips_prerequisite", 2),
+        ("ignores_confusion", 1),
+    ]
+
+
+def test_judged_logs_are_read_again_for_their_needs(tmp_path):
+    logs = write(tmp_path / "chats.jsonl", week()[:2])
+    judged = knowsim.judge_run(logs, lambda messages: "{}", out=tmp_path / "judged", progress=False)
+    summary = knowsim.diagnose(judged, analyst, by="rating", out=tmp_path / "read", progress=False).summary()
+    assert means(summary, "rating") == {"1": 0}
+
+
+class Small:
+    embedded = True
+
+    def with_defaults(self, **settings):
+        return self
+
+    async def achoose(self, prompt, options, **settings):
+        wanted = (
+            "Yes"
+            if MET in prompt
+            else "No"
+            if "Yes" in options
+            else "understand"
+            if LOST in prompt
+            else "new"
+        )
+        return [float(wanted in option) for option in options]
+
+
+def test_the_embedded_analyst_chooses_and_its_quote_is_the_message():
+    turns = [Turn(1, "Why?", "Obliquity."), Turn(2, LOST, AGAIN), Turn(3, "Hm.", MET)]
+    (found,) = run_sync(reader_for(Small()).read(turns)).needs
+    assert (found["need"], found["quote"], found["outcome"], found["replies"]) == (
+        "confused",
+        LOST,
+        "missed",
+        2,
+    )

@@ -42,6 +42,8 @@ from ._report import write_report as write_report
 from ._report.compare import compare as compare
 from ._runner import Run as Run
 from ._runner import open_run as open_run
+from ._suites.building import abuild_topics as abuild_topics
+from ._suites.building import build_topics as build_topics
 from ._suites.check import acheck as acheck
 from ._suites.check import check as check
 from ._suites.cues import acues as acues

@@ -29,6 +29,7 @@ FUNCTIONS = {
     "CurateKeywords": (jobs.CurateSettings, ()),
     "SuiteKeywords": (jobs.SuiteSettings, ()),
     "FitKeywords": (jobs.FitSettings, ("save",)),
+    "BuildKeywords": (jobs.BuildSettings, ()),
     "JudgeKeywords": (jobs.JudgeSettings, ("judge",)),
     "DiagnoseKeywords": (jobs.DiagnoseSettings, ("analyst",)),
     "AuditKeywords": (jobs.AuditSettings, ("judge",)),

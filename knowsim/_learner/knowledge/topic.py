@@ -35,6 +35,14 @@ class Unit(_Frozen):
     concept: Text
     description: str = ""
     requires: tuple[Text, ...] = ()
+    # The document that it comes from, and the words there that support it.
+    source: str = ""
+    quote: str = ""
+
+    @model_serializer(mode="wrap")
+    def _omit_unset_citation(self, dump: SerializerFunctionWrapHandler) -> Any:
+        # As for a topic's language: the digests of older topics must not change.
+        return {name: value for name, value in dump(self).items() if value or name not in ("source", "quote")}
 
     @field_validator("requires", mode="before")
     @classmethod
@@ -57,7 +65,7 @@ class Misconception(_Frozen):
 class Topic(_Frozen):
     """A question and what there is to know about it."""
 
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 1
     id: Text
     question: Text
     reference: str = ""
@@ -89,6 +97,11 @@ class Topic(_Frozen):
         if cycle := _find_cycle(self.graph()):
             path = " → ".join([*(edge[0] for edge in cycle), cycle[0][0]])
             raise ValueError(f"the prerequisites form a cycle: {path}")
+        return self
+
+    @model_validator(mode="after")
+    def _set_version(self) -> Self:
+        vars(self)["format_version"] = 2 if any(unit.source or unit.quote for unit in self.units) else 1
         return self
 
     @model_serializer(mode="wrap")

@@ -3,8 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from typing import TypedDict
 
 from rich.console import Console
 from rich.padding import Padding
@@ -12,8 +11,6 @@ from rich.table import Table
 from rich.text import Text
 
 from knowsim._learner.knowledge import Topic
-from knowsim._learner.topics.saving import Destination
-from knowsim._util.files.reading import Reading, input_findings
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -30,19 +27,28 @@ def note(line: str) -> None:
     print(_visible(line), file=sys.stderr, flush=True)
 
 
-def print_json(data: Any) -> None:
+def print_json(data: object) -> None:
     print(json.dumps(data, indent=2))
 
 
-def _count(number: int, noun: str) -> str:
+def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def size(topic: Topic) -> str:
-    return f"{_count(len(topic.units), 'unit')}, {_count(len(topic.misconceptions), 'misconception')}"
+    return f"{count(len(topic.units), 'unit')}, {count(len(topic.misconceptions), 'misconception')}"
 
 
-def summary(topic: Topic) -> dict[str, Any]:
+class Listed(TypedDict):
+    id: str
+    domain: str
+    question: str
+    units: int
+    misconceptions: int
+    starting_states: list[str]
+
+
+def summary(topic: Topic) -> Listed:
     return {
         "id": topic.id,
         "domain": topic.domain,
@@ -74,6 +80,7 @@ def print_topic(topic: Topic) -> None:
 
     write(f"{topic.id}: {size(topic)}", style="bold")
     write(topic.source, style="dim")
+    write(topic.language and f"Language: {topic.language}", style="dim")
     for title, text in (("Question", topic.question), ("Reference answer", topic.reference or "None.")):
         write(f"\n{title}", style="bold")
         write(text, 2)
@@ -82,6 +89,8 @@ def print_topic(topic: Topic) -> None:
         needs = f" (requires {', '.join(unit.requires)})" if unit.requires else ""
         write(f"{unit.id}: {unit.concept}{needs}", 2)
         write(unit.description, 6, "dim")
+        quote = f'"{" ".join(unit.quote.split())}"' if unit.quote else ""
+        write(": ".join(filter(None, (unit.source, quote))), 6, "dim italic")
     if topic.misconceptions:
         write("\nMisconceptions", style="bold")
     for wrong in topic.misconceptions:
@@ -89,27 +98,3 @@ def print_topic(topic: Topic) -> None:
         write(f"Correction: {wrong.correction}", 6, "dim")
     if topic.starting_states:
         write(f"\nStarting states: {', '.join(topic.starting_states)}")
-
-
-def print_saved(
-    topics: list[Topic],
-    destination: Destination,
-    kept: Collection[str],
-    failed: Mapping[str, str],
-    as_json: bool,
-    readings: Sequence[Reading] = (),
-) -> None:
-    if as_json:
-        saved = [
-            {**summary(topic), "path": str(destination.paths[topic.id]), "kept": topic.id in kept}
-            for topic in topics
-        ]
-        faults = [{"id": key, "error": why} for key, why in failed.items()]
-        print_json({"topics": saved, "failed": faults, **(input_findings(readings) if readings else {})})
-        return
-    parts = [f"Saved {_count(len(topics) - len(kept), 'topic')} to {destination.out}."]
-    if kept:
-        parts.append(f"Kept {len(kept)} already there (--force replaces them).")
-    if failed:
-        parts.append(f"{len(failed)} failed: {', '.join(failed)}. Run the same command to try them again.")
-    say(" ".join(parts))

@@ -2,17 +2,17 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable
-from typing import Annotated, Any
+from collections.abc import Iterable
+from typing import Annotated, Any, Generic, NamedTuple, TypeVar
 
 from pydantic import BaseModel, Field, StringConstraints
 
+from knowsim._learner.knowledge.topic import Misconception, Unit
 from knowsim._learner.topics.edges import prerequisites
 from knowsim._learner.topics.questions import Question
 from knowsim._models import Model
 from knowsim._util.prompts import render
 
-Drafts = list[dict[str, Any]]
 LEAST_UNITS, MOST_UNITS = 10, 30
 MOST_MISCONCEPTIONS = 4
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -32,12 +32,24 @@ class DraftMisconception(BaseModel):
     correction: _Text
 
 
-class TopicDraft(BaseModel):
-    units: list[DraftUnit]
+U = TypeVar("U", bound=DraftUnit)
+
+
+class Drafted(BaseModel, Generic[U]):
+    units: list[U]
     misconceptions: list[DraftMisconception]
 
 
-def _check(draft: TopicDraft) -> None:
+class TopicDraft(Drafted[DraftUnit]):
+    pass
+
+
+class Draft(NamedTuple):
+    units: list[Unit]
+    misconceptions: list[Misconception]
+
+
+def check_draft(draft: Drafted[Any]) -> None:
     ids = Counter(unit.id for unit in draft.units)
     # Counts a little off the ones asked for are no reason to pay for another call.
     if not 2 <= len(draft.units) <= 2 * MOST_UNITS:
@@ -48,28 +60,31 @@ def _check(draft: TopicDraft) -> None:
         raise ValueError(f"A misconception names {unknown[0]!r}, which is not the id of a unit.")
 
 
-def numbered(misconceptions: Drafts) -> Drafts:
-    return [{"id": f"m{number}", **wrong} for number, wrong in enumerate(misconceptions, 1)]
+def numbered(beliefs: Iterable[DraftMisconception]) -> list[Misconception]:
+    return [Misconception(id=f"m{number}", **one.model_dump()) for number, one in enumerate(beliefs, 1)]
 
 
-async def extract(question: Question, model: Model, report: Callable[[str], None]) -> tuple[Drafts, Drafts]:
-    """The units and the misconceptions."""
-    report("listing units and misconceptions")
+async def extract(question: Question, model: Model) -> Draft:
     material = {"question": question.text, "reference_answer": question.reference}
     messages = [
         {"role": "system", "content": render("topics/extract", least=LEAST_UNITS, most=MOST_UNITS)},
         {"role": "user", "content": json.dumps(material, ensure_ascii=False)},
     ]
     draft = await model.with_defaults(max_tokens=6000).aask(
-        messages, schema=TopicDraft, check=_check, role="builder"
+        messages, schema=TopicDraft, check=check_draft, role="builder"
     )
+    return finish(question.id, draft)
+
+
+def finish(topic_id: str, draft: Drafted[Any]) -> Draft:
     required = prerequisites(
-        question.id,
+        topic_id,
         # Models stray from the scale. It only helps to break cycles, so that is no reason to ask again.
         {unit.id: min(max(unit.abstraction, 0), 1) for unit in draft.units},
         [(before, unit.id) for unit in draft.units for before in unit.requires],
     )
     units = [
-        {**unit.model_dump(exclude={"abstraction"}), "requires": required[unit.id]} for unit in draft.units
+        Unit(id=one.id, concept=one.concept, description=one.description, requires=tuple(required[one.id]))
+        for one in draft.units
     ]
-    return units, numbered([wrong.model_dump() for wrong in draft.misconceptions])
+    return Draft(units, numbered(draft.misconceptions))

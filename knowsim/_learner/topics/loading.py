@@ -16,7 +16,7 @@ from knowsim._util.errors import InputError, unknown_name
 from knowsim._util.files import Row, check_version, normal_name, read_document, read_records, validate
 
 Source = str | os.PathLike[str] | Topic
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _LINES = (".jsonl", ".ndjson")
 _SUFFIXES = (".yaml", ".yml", ".json", *_LINES)
 _log = logging.getLogger("knowsim")

@@ -50,10 +50,10 @@ def make_question(text: str, reference: str, where: str, topic_id: str | None = 
     for name, value in (("question", text), ("reference answer", reference)):
         if not value:
             raise InputError(f"{where}: the {name} is missing or empty.")
-    return Question((topic_id or "").strip() or _id_for(text), text, reference, where)
+    return Question((topic_id or "").strip() or id_for(text), text, reference, where)
 
 
-def _id_for(question: str) -> str:
+def id_for(question: str) -> str:
     """A few words, and a hash so that the id survives reordering and differs between similar questions."""
     words = [
         word for word in normal_name(question[:200]).split("_") if word not in _FILLER and word.isalnum()

@@ -4,11 +4,17 @@ Its units are the reference answer's own sentences, so the model invents no fact
 """
 
 import re
-from collections.abc import Callable
 
 import networkx as nx
 
-from knowsim._learner.topics.extraction import MOST_MISCONCEPTIONS, MOST_UNITS, Drafts, numbered
+from knowsim._learner.knowledge.topic import Unit
+from knowsim._learner.topics.extraction import (
+    MOST_MISCONCEPTIONS,
+    MOST_UNITS,
+    Draft,
+    DraftMisconception,
+    numbered,
+)
 from knowsim._learner.topics.questions import Question
 from knowsim._learner.topics.statements import statements
 from knowsim._models import Model, ModelError
@@ -16,42 +22,43 @@ from knowsim._util.prompts import render
 from knowsim._util.text import coverage, quote_occurs, sentences
 
 _CANDIDATES = 3
+# A title, its candidate prerequisites, and a belief to write and to check.
+CALLS_A_FACT = _CANDIDATES + 3
 _BELIEFS_TRIED = 8
 _SHARED_WORDS = 0.2
 _SHOWN = 600
 _CONNECTIVE = re.compile(r"(?:So|Thus|Therefore|Hence|However|But|Then),? (\w)")
 
 
-async def assemble(question: Question, model: Model, report: Callable[[str], None]) -> tuple[Drafts, Drafts]:
-    """The units and the misconceptions."""
-    facts = statements(question.reference, MOST_UNITS)
+async def assemble(question: Question, model: Model) -> Draft:
+    return await from_facts(statements(question.reference, MOST_UNITS), question.reference, model)
+
+
+async def from_facts(facts: list[str], reference: str, model: Model) -> Draft:
     shown = [fact[:_SHOWN] for fact in facts]
-    report("naming units")
     concepts = [await _title(model, fact) for fact in shown]
-    report("finding prerequisites")
     graph = await _prerequisites(model, shown)
-    report("looking for misconceptions")
-    beliefs = await _beliefs(model, shown, question.reference)
+    beliefs = await _beliefs(model, shown, reference)
     units = [
-        {
-            "id": _id(index),
-            "concept": concepts[index],
-            "description": fact,
-            "requires": [_id(before) for before in sorted(graph.predecessors(index))],
-        }
+        Unit(
+            id=_id(index),
+            concept=concepts[index],
+            description=fact,
+            requires=tuple(map(_id, sorted(graph.predecessors(index)))),
+        )
         for index, fact in enumerate(facts)
     ]
-    wrong = [
-        {"unit": _id(index), "belief": text, "correction": facts[index]} for index, text in beliefs.items()
-    ]
-    return units, numbered(wrong)
+    wrong = (
+        DraftMisconception(unit=_id(at), belief=text, correction=facts[at]) for at, text in beliefs.items()
+    )
+    return Draft(units, numbered(wrong))
 
 
 def _id(index: int) -> str:
     return f"u{index + 1}"
 
 
-async def _line(model: Model, prompt: str, label: str, max_tokens: int) -> str:
+async def line(model: Model, prompt: str, label: str, max_tokens: int) -> str:
     """What the model writes after the label, on the same line."""
     reply = await model.aask(
         prompt, prefill=label, stop="\n", temperature=0, max_tokens=max_tokens, role="builder"
@@ -60,7 +67,7 @@ async def _line(model: Model, prompt: str, label: str, max_tokens: int) -> str:
 
 
 async def _title(model: Model, fact: str) -> str:
-    title = (await _line(model, render("topics/name", statement=fact), "Title:", 14)).rstrip(".:")
+    title = (await line(model, render("topics/name", statement=fact), "Title:", 14)).rstrip(".:")
     if not title:
         raise ModelError("unparseable", f"{model.name} gave no title for {fact[:60]!r}.")
     return title
@@ -90,8 +97,8 @@ async def _beliefs(model: Model, facts: list[str], reference: str) -> dict[int, 
     tried = range(0, len(facts), -(-len(facts) // _BELIEFS_TRIED))
     claims: dict[str, int] = {}
     for index in tried:
-        line = await _line(model, render("topics/belief", statement=facts[index]), "False claim:", 40)
-        claim = next(iter(sentences(line)), "")
+        written = await line(model, render("topics/belief", statement=facts[index]), "False claim:", 40)
+        claim = next(iter(sentences(written)), "")
         if opening := _CONNECTIVE.match(claim):  # A belief has to stand alone.
             claim = opening[1].upper() + claim[opening.end() :]
         # A claim may be cut off, copied from the answer, or about one of the prompt's examples.

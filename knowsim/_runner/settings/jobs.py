@@ -274,6 +274,30 @@ class FitSettings(_WithFiles):
     )
 
 
+class BuildSettings(_WithFiles):
+    refused = {"cluster": "a build writes its topics as it goes"}
+
+    sources: Annotated[list[str], BeforeValidator(_paths)] = setting(
+        [],
+        "Folders or files of Markdown, text, HTML and PDF. Or one file of questions with their answers: "
+        "JSON Lines, CSV or text, of which FILE#id,id picks some.",
+        "[SOURCE]...",
+        file=True,
+        positional=True,
+    )
+    question: str | None = setting(None, "One question. SOURCE may then hold its answer.", "WORDS")
+    reference: str | None = setting(None, "The reference answer to --question.", "WORDS")
+    id: str | None = setting(None, "The id, if there is one question.", "ID")
+    format: str | None = setting(
+        None, "How to read SOURCE: documents, or questions as table or text.", "NAME"
+    )
+    model: Any = setting("local", "The model that builds the topics. Default: local.", "SPEC", file=True)
+    out: Path = setting(
+        Path("topics"), "A folder; for questions, or one .yaml or .json file. Default: topics.", "DIR"
+    )
+    force: bool = setting(False, "Build every topic anew, but those from documents that you edited.", True)
+
+
 class JudgeSettings(_WithFiles, WithJudges):
     rubric: Any = setting(None, _RUBRIC, "FILE_OR_NAME", file=True)
     kind: str = setting("score", "score (the default), fragments, evidence or pairwise.", "KIND")

@@ -215,6 +215,19 @@ class FitKeywords(_Running, total=False):
     samples: int | None
 
 
+class BuildKeywords(_Limits, total=False):
+    seed: int | None
+    cache: File | None
+    dry_run: bool | None
+    format: str | None
+    columns: str | Sequence[str] | Mapping[str, str] | None
+    question: str | None
+    reference: str | None
+    id: str | None
+    model: Any
+    force: bool | None
+
+
 class JudgeKeywords(_Running, total=False):
     debate: str | None
     rounds: int | None

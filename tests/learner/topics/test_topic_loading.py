@@ -59,7 +59,7 @@ FAULTS = {
     "duplicate unit id 'gravity'": ("id: rotation", "id: gravity"),
     "misconception 'one_bulge' names the unknown unit 'moon'": ("unit: bulges", "unit: moon"),
     "units, item 2: Unknown key 'require'. Did you mean 'requires'?": ("requires: [gravity]", "require: []"),
-    "format_version 2 is newer": ("format_version: 1", "format_version: 2"),
+    "format_version 3 is newer": ("format_version: 1", "format_version: 3"),
 }
 
 

@@ -154,13 +154,14 @@ def print_suggestions(found: Data) -> None:
         _print_changes(one["changes"])
     if found["suggestions"]:
         say("\nApply one with: knowsim rubric accept RUN ID --reason TEXT")
+        say("Set one aside with: knowsim rubric dismiss RUN ID")
     else:
         say("Nothing new to suggest. Notes on your grades give the model more to go on.")
 
 
 def print_grades(grades: list[Data]) -> None:
     rows = (
-        {"episode": one["episode"], "criterion": one["criterion"] or "overall"}
+        {"episode": one["episode"], "criterion": one["criterion"] or "(overall)"}
         | {"grade": _label(one["value"]) or "withdrawn", "note": one["note"]}
         for one in grades
     )
@@ -201,11 +202,11 @@ def print_disagreements(found: list[Data]) -> None:
         for one in found
     )
     print_table("Disagreements on the tuning grades", rows)
-    say("" if found else "The judge and the tuning grades never disagree.")
 
 
 def print_judged(found: Data) -> None:
     print_stamp(found["rubric"])
+    say(f"{found['scored']} of {found['episodes']} episodes have a score.")
     print_table(f"Scores from {found['judge']} (95% intervals)", found["criteria"])
     if found["moved"]:
         print_moved(found["moved"])
@@ -213,14 +214,15 @@ def print_judged(found: Data) -> None:
 
 
 def print_moved(moved: Data) -> None:
-    title = "From version {from[version]} ({from[hash]}) to {to[version]} ({to[hash]})".format(**moved)
+    title = "From {from[label]} ({from[hash]}) to {to[label]} ({to[hash]})".format(**moved)
     print_table(title, moved["criteria"])
     rows = [
         {"episode": one["episode"], "criterion": one["criterion"]}
         | {side: f"{cell(one[side])} {'pass' if one[passed] else 'fail'}" for side, passed in _SIDES}
         for one in moved["episodes"]
+        if not one["held_out"]
     ]
-    print_table("Scores that moved", rows[:_MOST_ROWS])
+    print_table("Scores that moved, of tuning episodes", rows[:_MOST_ROWS])
     say(f"And {len(rows) - _MOST_ROWS} more: --json lists all." if len(rows) > _MOST_ROWS else "")
     say(*(f"{kind.capitalize()}: {', '.join(moved[kind])}." for kind in ("added", "removed") if moved[kind]))
 

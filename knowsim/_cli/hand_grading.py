@@ -2,25 +2,24 @@
 
 import sys
 from pathlib import Path
-from typing import Any
 
 from knowsim._cli.output import print_table, printable
-from knowsim._grading.workbench import Workbench
+from knowsim._grading.workbench import ToGrade, Workbench
 from knowsim._util.errors import InputError, unknown_name
 from knowsim._util.files import write_csv
 
 
-def _conversation(item: dict[str, Any]) -> str:
+def _conversation(item: ToGrade) -> str:
     return "\n\n".join(f"{one['role'].capitalize()}: {one['content']}" for one in item["messages"])
 
 
-def print_queue(queue: list[dict[str, Any]]) -> None:
+def print_queue(queue: list[ToGrade]) -> None:
     print_table("To grade next", ({"episode": one["episode"], "why": one["why"]} for one in queue))
     if not queue:
         print("Every episode is graded.")
 
 
-def write_sheet(path: Path, queue: list[dict[str, Any]]) -> None:
+def write_sheet(path: Path, queue: list[ToGrade]) -> None:
     if path.exists():
         raise InputError(f"{path}: already exists, and may hold grades. Choose another name.")
     rows = ({"episode": one["episode"], "conversation": _conversation(one)} for one in queue)
@@ -48,7 +47,7 @@ def ask_for_grades(bench: Workbench, criterion: str | None, only: str | None) ->
     return saved
 
 
-def _first_not_in(bench: Workbench, skipped: set[str], criterion: str | None) -> dict[str, Any] | None:
+def _first_not_in(bench: Workbench, skipped: set[str], criterion: str | None) -> ToGrade | None:
     queue = bench.next(len(skipped) + 1, criterion=criterion)
     return next((one for one in queue if one["episode"] not in skipped), None)
 

@@ -117,7 +117,7 @@ def grade(
     if file and (episode or criterion or note):
         raise InputError("--file names its own episodes, criteria and notes. Give it alone.")
     if file:
-        done = bench.import_grades(file)
+        done = dict(bench.import_grades(file))
     elif episode and value is not None:
         bench.grade(episode, None if value == "withdraw" else value, criterion=criterion, note=note)
         done = {"saved": 1}
@@ -134,12 +134,13 @@ def grade(
 def grades(
     run: RunFolder,
     superseded: Annotated[bool, typer.Option("--all", help="Include grades that were replaced.")] = False,
+    rubric: RubricFile = DEFAULT_FILE,
     as_json: Json = False,
 ) -> None:
     """List a run's grades."""
     from knowsim._cli.grading import print_grades, show
 
-    show(_bench(run, DEFAULT_FILE).grades(superseded=superseded), as_json, print_grades)
+    show(_bench(run, rubric).grades(superseded=superseded), as_json, print_grades)
 
 
 @loop.command()
@@ -175,8 +176,12 @@ def disagreements(
 ) -> None:
     """List where the judge and your tuning grades differ."""
     from knowsim._cli.grading import print_disagreements, show
+    from knowsim._grading.checking import why_no_disagreement
 
-    show(_bench(run, rubric, judged_by).disagreements(), as_json, print_disagreements)
+    bench = _bench(run, rubric, judged_by)
+    found = bench.disagreements()
+    hint = "" if found else why_no_disagreement(bench.check()["tuning_compared"])
+    show(found, as_json, print_disagreements, hint)
 
 
 @loop.command()
@@ -219,6 +224,19 @@ def accept(
 
     hint = "See what it changes with `knowsim rubric judge`."
     show(_bench(run, rubric).accept(suggestion, reason), as_json, print_stamp, hint)
+
+
+@loop.command()
+def dismiss(
+    run: RunFolder,
+    suggestion: Annotated[str, typer.Argument(help="A suggestion's id.")],
+    as_json: Json = False,
+) -> None:
+    """Set a suggestion aside, so that it is not offered again."""
+    from knowsim._cli.grading import say, show
+
+    _bench(run, DEFAULT_FILE).dismiss(suggestion)
+    show({"dismissed": suggestion}, as_json, lambda _: say(f"{suggestion} will not be offered again."))
 
 
 @loop.command()

@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
-from knowsim._grading.comparing import Pair, compare_labels
+from knowsim._grading.comparing import Agreement, Pair, compare_labels
 from knowsim._grading.labels import EPISODE, Recoding, label_in, rows_with
 from knowsim._judges.rubrics import Criterion
 from knowsim._judges.rubrics.storage import RubricSource
@@ -32,7 +32,7 @@ def agree(
     rubric: RubricSource | None = None,
     judged_by: str | None = None,
     columns: Columns = None,
-) -> dict[str, Any]:
+) -> Agreement:
     """How far a judge agrees with people, with 95% intervals.
 
     For a table, name the two columns. For a run, `judge_column` is the criterion, and people's side is
@@ -45,11 +45,9 @@ def agree(
             if name and reading.named.setdefault(role, name) != name:
                 raise InputError(f"--columns and --{role}-column name different columns. Give one.")
         report = _agreement(path, reading, Recoding(mapping), scale, pass_mark, labels, rubric, judged_by)
-    return (
-        {**report, **input_findings([reading.announced()], report.get("warnings", ()))}
-        if reading.read
-        else report
-    )
+    if reading.read:
+        return cast(Agreement, {**report, **input_findings([reading.announced()], ())})
+    return report
 
 
 def _agreement(
@@ -61,7 +59,7 @@ def _agreement(
     labels: FilePath | None,
     rubric: RubricSource | None,
     judged_by: str | None,
-) -> dict[str, Any]:
+) -> Agreement:
     judge_column, human_column, cluster_column = map(reading.named.get, _ROLES[:3])
     if os.path.isdir(path) or os.path.basename(path) == FILE_NAME:  # Tables need none of a run's imports.
         from knowsim._grading.run_labels import agree_on_run

@@ -1,12 +1,13 @@
 """Does a judge's verdict change with order, length or polish when the substance does not?"""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, TypedDict, Unpack, cast
 
 from knowsim._grading.audit_suite import AuditSuite
 from knowsim._grading.biases import TESTS, any_bias, findings
 from knowsim._grading.judging.sources import import_logs, is_run, refuse_naming, usual_rubric
-from knowsim._grading.versions import stamp
+from knowsim._grading.versions import Stamp, stamp
 from knowsim._judges import Judge, Member
 from knowsim._judges.building import build_kind
 from knowsim._judges.material import applicable, material_of
@@ -26,13 +27,28 @@ from knowsim._util.hashing import derive_seed
 from knowsim._util.sync import run_sync
 
 
+class Audit(TypedDict, total=False):
+    judge: str
+    rubric: Stamp
+    tests: Sequence[Mapping[str, Any]]
+    biased: bool | None
+    notes: list[str]
+    warnings: list[str]
+    # How a file of transcripts was read.
+    inputs: Sequence[Mapping[str, object]]
+    problem: str | None
+    calls: int
+    cost: float | None
+    folder: str
+
+
 async def aaudit(
     source: FilePath | Run,
     judge: Any = None,
     *,
     config: FilePath | None = None,
     **settings: Unpack[AuditKeywords],
-) -> dict[str, Any]:
+) -> Audit:
     """The async form of `audit`."""
     return await run_audit(source, AuditSettings.read(config, {**settings, "judge": judge}))
 
@@ -43,7 +59,7 @@ def audit(
     *,
     config: FilePath | None = None,
     **settings: Unpack[AuditKeywords],
-) -> dict[str, Any]:
+) -> Audit:
     """Audit a judge for order, length and polish bias, on a run or a file of transcripts.
 
     The judge defaults to local. The same `out` resumes.
@@ -51,7 +67,7 @@ def audit(
     return run_sync(aaudit(source, judge, config=config, **settings))
 
 
-async def run_audit(source: FilePath | Run, settings: AuditSettings) -> dict[str, Any]:
+async def run_audit(source: FilePath | Run, settings: AuditSettings) -> Audit:
     tests, limit = " ".join(settings.tests).lower().split(), settings.limit
     for name in tests or [""]:
         if name not in TESTS:
@@ -85,7 +101,7 @@ async def run_audit(source: FilePath | Run, settings: AuditSettings) -> dict[str
     suite.readings = readings
     run = await run_suite(suite, settings)
     if settings.dry_run:
-        return run.summary()
+        return cast(Audit, run.summary())  # The estimate, as for any dry run.
     with Store(run.folder) as store:
         played = suite.played(store)
     done = [one for one in played if one and one.status == "complete"]
@@ -100,7 +116,7 @@ async def run_audit(source: FilePath | Run, settings: AuditSettings) -> dict[str
     if rows and not any(row["effect"]["n"] for row in rows):
         problem = problem or "The judge gave no score at all. `knowsim judge` on the same source says why"
     summary = run.summary()
-    return {
+    report = {
         "judge": built.name,
         "rubric": stamp(built.rubric),
         "tests": rows,
@@ -112,6 +128,7 @@ async def run_audit(source: FilePath | Run, settings: AuditSettings) -> dict[str
         "problem": summary["stopped"] or problem,
         **{name: summary[name] for name in ("calls", "cost", "folder")},
     }
+    return cast(Audit, report)
 
 
 def _read(path: FilePath, settings: AuditSettings) -> tuple[list[Episode], RubricSource, list[Reading]]:

@@ -1,13 +1,14 @@
 """The judge's passes and fails beside a person's grades."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypedDict
+from typing import TypedDict
 
-from knowsim._grading.comparing import alignment_figures
+from knowsim._grading.comparing import PassFail, alignment_figures
 from knowsim._grading.grades import Grade, current_grades, is_held_out
-from knowsim._grading.scores import Scored, Verdicts, passed, score_of
+from knowsim._grading.renaming import rename_reason
+from knowsim._grading.scores import Scored, Verdicts, has_score, passed, score_of
 from knowsim._judges.rubrics import Criterion, Rubric
 from knowsim._records import Episode, Score, Store, Verdict
 from knowsim._util.stats import alignment
@@ -46,6 +47,16 @@ class Graded:
         each = [passed(self.verdict, one) for one in rubric.criteria if one.id in asked]
         return None if None in each or not each else all(each)
 
+    def is_compared(self, rubric: Rubric) -> bool:
+        """Whether the judge and the person both had their say, so that they could disagree."""
+        overall = self.grades.get(None)
+        if overall and self.passed_overall(rubric) is not None:
+            return True
+        return any(
+            passed(self.verdict, one) is not None and (self.own_grade(one) or (overall and overall.passes()))
+            for one in rubric.criteria
+        )
+
 
 class Disagreement(TypedDict):
     """Where the judge missed a fault or failed a good episode. No criterion: a fault that none covers."""
@@ -60,15 +71,24 @@ class Disagreement(TypedDict):
     quote: str
 
 
+class Aligned(PassFail):
+    # None for all together.
+    criterion: str | None
+    unscored: int
+    from_overall_grades: int
+
+
 class Alignment(TypedDict):
-    held_out: Sequence[Mapping[str, Any]]
-    tuning: Sequence[Mapping[str, Any]]
+    held_out: list[Aligned]
+    tuning: list[Aligned]
+    # The tuning episodes that have both a grade and a score.
+    tuning_compared: int
     notes: list[str]
 
 
-def with_grades(store: Store, scored: Scored, verdicts: Verdicts) -> list[Graded]:
+def with_grades(store: Store, scored: Scored, verdicts: Verdicts, rubric: Rubric | None) -> list[Graded]:
     """Every complete episode, graded or not."""
-    grades = current_grades(store)
+    grades = current_grades(store, rubric)
     return [Graded(one, grades.get(name, {}), verdicts.get(name)) for name, one in scored.episodes.items()]
 
 
@@ -79,22 +99,41 @@ def for_tuning(graded: Sequence[Graded]) -> list[Graded]:
 def check_alignment(graded: Sequence[Graded], rubric: Rubric) -> Alignment:
     held_out = _figures([one for one in graded if is_held_out(one.episode)], rubric)
     notes = []
+    if lacking := sum(bool(one.grades) and not has_score(one.verdict) for one in graded):
+        notes.append(f"The judge has not scored {lacking} of the graded episodes, so they are left out.")
     good, bad = (max(row[side] for row in held_out) for side in ("good", "bad"))
     if min(good, bad) < _FEW:
         notes.append(
-            f"Only {good} good and {bad} bad grades are held out. Grade more before relying on this."
+            f"Only {good} good and {bad} bad grades are held out and scored. That is too few to rely on."
         )
     stale = sum(c.id in one.grades and not one.own_grade(c) for one in graded for c in rubric.criteria)
     if stale:
         notes.append(f"{stale} grades were given on a scale that has since changed, and are not used.")
-    return {"held_out": held_out, "tuning": _figures(for_tuning(graded), rubric), "notes": notes}
+    known = {None, *(one.id for one in rubric.criteria)}
+    for name, count in Counter(name for one in graded for name in one.grades if name not in known).items():
+        notes.append(
+            f"{count} grades are for {name}, which the rubric does not have. If it has another name now, "
+            f'say so: knowsim rubric edit --reason "{rename_reason(str(name), "NAME")}"'
+        )
+    tuning, compared = _figures(for_tuning(graded), rubric), count_compared(graded, rubric)
+    return {"held_out": held_out, "tuning": tuning, "tuning_compared": compared, "notes": notes}
 
 
-def _figures(graded: Sequence[Graded], rubric: Rubric) -> Sequence[Mapping[str, Any]]:
-    rows = []
+def count_compared(graded: Sequence[Graded], rubric: Rubric) -> int:
+    return sum(one.is_compared(rubric) for one in for_tuning(graded))
+
+
+def why_no_disagreement(compared: int) -> str:
+    if not compared:
+        return "No tuning episode has both your grade and the judge's score, so nothing was compared."
+    return f"The judge and you never disagree on the tuning episodes that both of you graded ({compared})."
+
+
+def _figures(graded: Sequence[Graded], rubric: Rubric) -> list[Aligned]:
+    rows: list[Aligned] = []
     for about in (*rubric.criteria, None):
         judged, good, clusters = [], [], []
-        counts: Counter[str] = Counter(unscored=0, from_overall_grades=0)
+        counts: Counter[str] = Counter()
         for one in graded:
             person = one.good_for(about) if about else one.good_overall(rubric)
             judge = passed(one.verdict, about) if about else one.passed_overall(rubric)
@@ -106,7 +145,12 @@ def _figures(graded: Sequence[Graded], rubric: Rubric) -> Sequence[Mapping[str, 
             good.append(person)
             clusters.append(one.episode.cluster or one.episode.id)
         rows.append(
-            {"criterion": about.id if about else None, **alignment_figures(judged, good, clusters), **counts}
+            {
+                "criterion": about.id if about else None,
+                **alignment_figures(judged, good, clusters),
+                "unscored": counts["unscored"],
+                "from_overall_grades": counts["from_overall_grades"],
+            }
         )
     return rows
 

@@ -2,9 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import Any, NotRequired, TypedDict, cast
 
 from knowsim._grading.labels import Label, Placed, Recoding, check_scale, passes_by_word
 from knowsim._judges.rubrics import Criterion
@@ -25,9 +25,52 @@ class Pair:
     sampled: bool = True
 
 
+class PassFail(TypedDict):
+    n: int
+    coverage: float | None
+    false_failure_rate: float | None
+    alignment: float | None
+    bad: int
+    bad_failed: int
+    good: int
+    good_failed: int
+    intervals: dict[str, list[float] | None]
+    pass_mark: NotRequired[int]
+
+
+# "judge", "human" and "corrected" → a mean with its interval.
+Means = Mapping[str, Mapping[str, object] | None]
+
+
+class Agreement(TypedDict, total=False):
+    n: int
+    accuracy: float | None
+    kappa: float | None
+    weighted_kappa: float | None
+    pearson: float | None
+    spearman: float | None
+    alpha: float | None
+    auc: float | None
+    intervals: dict[str, list[float] | None]
+    clusters: int
+    confusion: Mapping[str, Sequence[object]]
+    pass_fail: PassFail | None
+    means: Means | None
+    left_out: dict[str, int]
+    notes: list[str]
+    # Who was compared, and for a run, on what.
+    judge: str
+    human: str
+    criterion: str
+    rubric: Mapping[str, object]
+    # How a file was read.
+    inputs: Sequence[Mapping[str, object]]
+    warnings: list[str]
+
+
 def compare_labels(
     given: Sequence[Pair], criterion: Criterion | None, recode_judge: Recoding, recode_human: Recoding
-) -> dict[str, Any]:
+) -> Agreement:
     """Agreement with intervals, the rows left out, and the judged mean corrected by the labels."""
     notes: list[str] = []
     pairs = [replace(one, judge=recode_judge(one.judge), human=recode_human(one.human)) for one in given]
@@ -67,7 +110,7 @@ def compare_labels(
         means = _means(kept, criterion, notes)
         if len(set(judge)) == 1 or len(set(human)) == 1:
             notes.append("One side gave the same label throughout, so correlations are undefined.")
-    return {
+    report = {
         "n": found.n,
         **{name: one.mean for name, one in estimates.items()},
         "intervals": {name: None if e.low is None else [e.low, e.high] for name, e in estimates.items()},
@@ -78,9 +121,10 @@ def compare_labels(
         "left_out": dict(left_out),
         "notes": notes,
     }
+    return cast(Agreement, report)
 
 
-def alignment_figures(judge_passes: list[bool], good: list[bool], clusters: list[str]) -> dict[str, Any]:
+def alignment_figures(judge_passes: list[bool], good: list[bool], clusters: list[str]) -> PassFail:
     """Coverage, false failure rate and alignment, with intervals for the two rates."""
     fails = [not passed for passed in judge_passes]
     found = alignment(fails, [not one for one in good])
@@ -90,7 +134,7 @@ def alignment_figures(judge_passes: list[bool], good: list[bool], clusters: list
             [fail if one == side else None for fail, one in zip(fails, good, strict=True)], clusters
         )
         intervals[name] = None if rate.low is None else [rate.low, rate.high]
-    return {"n": found.n, **asdict(found), "intervals": intervals}
+    return cast(PassFail, {"n": found.n, **asdict(found), "intervals": intervals})
 
 
 def _nearest(score: float) -> float:
@@ -142,7 +186,7 @@ def _on_one_scale(pairs: list[Pair], criterion: Criterion | None, notes: list[st
     return [replace(one, judge=read(one.judge), human=read(one.human)) for one in pairs]
 
 
-def _means(pairs: list[Pair], criterion: Criterion | None, notes: list[str]) -> dict[str, Any]:
+def _means(pairs: list[Pair], criterion: Criterion | None, notes: list[str]) -> Means:
     sample = [one for one in pairs if one.sampled and one.human.label is not None]
     rest = [one for one in pairs if not one.sampled or one.human.label is None]
     bounds = criterion.scale if criterion else None

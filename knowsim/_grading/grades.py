@@ -3,11 +3,14 @@
 import uuid
 from collections.abc import Collection, Iterable
 from datetime import UTC, datetime
-from typing import Any, Literal
+from functools import cache
+from typing import Any, Literal, TypedDict, cast
 
 from pydantic import BaseModel, ConfigDict
 
+from knowsim._grading.judging.kept_rubrics import keep_rubric, kept_rubrics, versions_of
 from knowsim._grading.labels import EPISODE, Placed, check_scale, label_in, match_episodes, passes_by_word
+from knowsim._grading.renaming import name_now
 from knowsim._judges.rubrics import Criterion, Rubric
 from knowsim._records import Episode, Store
 from knowsim._util.errors import InputError, unknown_name
@@ -20,6 +23,20 @@ FORMAT_VERSION = 1
 HELD_OUT_ONE_IN = 3
 GRADE = ("grade", "value", "label", "rating", "score", "overall")
 _NOTE = ("note", "notes", "comment", "comments", "reason")
+
+
+class GradeRecord(TypedDict):
+    """A Grade as JSON."""
+
+    format_version: int
+    episode: str
+    criterion: str | None
+    value: str | float | None
+    note: str
+    scale: list[int] | None
+    rubric_version: int | None
+    rubric_hash: str | None
+    at: str
 
 
 class Grade(BaseModel):
@@ -37,6 +54,9 @@ class Grade(BaseModel):
     rubric_version: int | None = None
     rubric_hash: str | None = None
     at: str = ""
+
+    def record(self) -> GradeRecord:
+        return cast(GradeRecord, self.model_dump(mode="json"))
 
     def fits(self, criterion: Criterion) -> bool:
         """A 4 of 5 says nothing about a scale of 10."""
@@ -58,7 +78,9 @@ def is_held_out(episode: Episode) -> bool:
 
 def new_grade(episode: str, given: Placed, criterion: str | None, note: str, rubric: Rubric | None) -> Grade:
     about = None
-    if criterion and criterion.strip().casefold() != "overall":
+    # "overall" stands for the episode as a whole, unless a criterion has that name.
+    is_taken = rubric is not None and any(one.id.casefold() == "overall" for one in rubric.criteria)
+    if criterion and (is_taken or criterion.strip().casefold() != "overall"):
         if rubric is None:
             raise InputError(f"{given.where}: a grade for {criterion!r} needs a rubric that has it.")
         try:
@@ -93,36 +115,49 @@ def new_grade(episode: str, given: Placed, criterion: str | None, note: str, rub
     )
 
 
-def save_grades(store: Store, grades: Iterable[Grade]) -> None:
+def save_grades(store: Store, grades: Iterable[Grade], rubric: Rubric | None) -> None:
+    if rubric:
+        keep_rubric(store, rubric)
     for grade in grades:
-        store.put("grade", uuid.uuid4().hex, grade.model_dump(mode="json"))
+        store.put("grade", uuid.uuid4().hex, grade.record())
 
 
-def save_changed(store: Store, grades: Iterable[Grade]) -> int:
+def save_changed(store: Store, grades: Iterable[Grade], rubric: Rubric | None) -> int:
     """Save those that differ from the current grades, so that reading a file twice adds nothing."""
-    current = current_grades(store)
+    current = current_grades(store, rubric)
 
     def said(grade: Grade | None) -> Any:
         return grade and (grade.value, grade.note, grade.scale)
 
     changed = [one for one in grades if said(current.get(one.episode, {}).get(one.criterion)) != said(one)]
-    save_grades(store, changed)
+    save_grades(store, changed, rubric)
     return len(changed)
 
 
-def grade_history(store: Store) -> list[Grade]:
-    """Every grade, oldest first."""
+def grade_history(store: Store, rubric: Rubric | None) -> list[Grade]:
+    """Every grade, oldest first, under the name that the rubric now gives its criterion."""
     where = f"{store.path}, a stored grade"
     grades = []
     for body in store.documents("grade").values():
         check_version(body, FORMAT_VERSION, where)
         grades.append(validate(Grade, body, where))
-    return grades
+    if rubric is None:
+        return grades
+    seen = kept_rubrics(store) | {one.hash: one for one in versions_of(rubric)}
+
+    @cache
+    def renamed(name: str | None, version: int | None, under: str | None) -> str | None:
+        return name and name_now(name, version, seen.get(under or ""), rubric)
+
+    return [
+        one.model_copy(update={"criterion": renamed(one.criterion, one.rubric_version, one.rubric_hash)})
+        for one in grades
+    ]
 
 
-def current_grades(store: Store) -> Grades:
+def current_grades(store: Store, rubric: Rubric | None) -> Grades:
     """Episode → criterion, or None for overall → its latest grade."""
-    latest = {(grade.episode, grade.criterion): grade for grade in grade_history(store)}
+    latest = {(grade.episode, grade.criterion): grade for grade in grade_history(store, rubric)}
     grades: Grades = {}
     for (episode, criterion), grade in latest.items():
         if grade.value is not None:

@@ -145,9 +145,8 @@ def _shown(one: Graded, disagreement: Disagreement | None = None) -> str:
     lines = [excerpt(material_of(one.episode))[0]]
     for grade in one.grades.values():
         if disagreement is None or grade.criterion in (None, disagreement["criterion"]):
-            said = (
-                f"The person's grade ({grade.criterion or 'overall'}): {grade.value}. {clip(grade.note, 600)}"
-            )
+            about = f"the criterion {grade.criterion}" if grade.criterion == "overall" else grade.criterion
+            said = f"The person's grade ({about or 'overall'}): {grade.value}. {clip(grade.note, 600)}"
             lines.append(said.strip())
     if disagreement:
         lines.append(

@@ -1,9 +1,7 @@
 """Line up a run's scores with people's labels: from a file, imported with the transcripts, or graded here."""
 
-from typing import Any
-
 from knowsim._grading.checking import Graded, with_grades
-from knowsim._grading.comparing import Pair, compare_labels
+from knowsim._grading.comparing import Agreement, Pair, compare_labels
 from knowsim._grading.grades import GRADE, is_held_out
 from knowsim._grading.labels import EPISODE, Placed, Recoding, as_label, label_in, match_episodes, rows_with
 from knowsim._grading.scores import Scored, Verdicts, chosen_rubric, passed, score_of
@@ -30,13 +28,13 @@ def agree_on_run(
     judged_by: str | None,
     recoding: Recoding,
     reading: Reading,
-) -> dict[str, Any]:
+) -> Agreement:
     with Store(folder) as store:
         scored = Scored.read(store)
-        rubric = chosen_rubric(store, scored, rubric_source, judged_by)
+        rubric = chosen_rubric(scored, rubric_source, judged_by)
         judge, verdicts = scored.under(rubric, judged_by)
         criterion = _criterion(rubric, verdicts, criterion_name, human_column)
-        graded = with_grades(store, scored, verdicts)
+        graded = with_grades(store, scored, verdicts, rubric)
         if labels is None and human_column is None and any(one.grades for one in graded):
             human, (pairs, scale) = "grades", _graded_pairs(graded, criterion)
         else:

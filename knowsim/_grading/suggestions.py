@@ -1,11 +1,18 @@
-"""Suggested changes to a rubric. They wait in the run's store until a person accepts one."""
+"""Suggested changes to a rubric. They wait in the run's store until a person accepts or dismisses one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import TypedDict
 
-from knowsim._grading.checking import Graded, better_pass_mark, find_disagreements, for_tuning
+from knowsim._grading.checking import (
+    Graded,
+    better_pass_mark,
+    count_compared,
+    find_disagreements,
+    for_tuning,
+    why_no_disagreement,
+)
 from knowsim._grading.proposing import MOST_EXAMPLES, new_criteria, reworded
 from knowsim._grading.selection import shuffled
 from knowsim._grading.versions import Change, Described, create, criterion_changes, describe, load_if_there
@@ -17,6 +24,7 @@ from knowsim._records import Store
 from knowsim._runner import Job, Settings
 from knowsim._runner.estimate import Estimate, check_prices, estimate_of
 from knowsim._runner.ledger import Ledger
+from knowsim._runner.progress import watcher
 from knowsim._util.errors import InputError
 from knowsim._util.files import check_version
 from knowsim._util.files.text import FilePath
@@ -54,6 +62,8 @@ class Revisions(TypedDict):
 def journalled(store: Store, limits: Settings) -> Iterator[None]:
     """Calls in here are counted in the run's usage, and are not paid for twice. The limits cover them all."""
     ledger = Ledger(store, _JOURNAL, limits, None, _JOURNAL)
+    if watching := watcher.get():
+        watching.follow(ledger)
     with call_scope(ledger.scope(Job("", "", "", {}, 0, id=_JOURNAL))):
         yield
 
@@ -86,6 +96,18 @@ def keep(
     }
     store.put("suggestion", suggestion["id"], suggestion)
     return suggestion
+
+
+def dismiss(store: Store, suggestion: str) -> None:
+    store.put("dismissal", suggestion, {"format_version": FORMAT_VERSION, "suggestion": suggestion})
+
+
+def sifted(store: Store, found: Iterable[Suggestion], *, dismissed: bool = False) -> list[Suggestion]:
+    """Those that were not dismissed, or those that were. The same change always has the same id."""
+    dismissals = store.documents("dismissal")
+    for one in dismissals.values():
+        check_version(one, FORMAT_VERSION, f"{store.path}, a dismissed suggestion")
+    return [one for one in found if (one["id"] in dismissals) == dismissed]
 
 
 def applied(suggestion: Suggestion, rubric: Rubric) -> Criterion | None:
@@ -131,7 +153,7 @@ async def propose(
     why, ids = f"Proposed by {model.name} from real replies.", [one.episode.id for one in examples]
     if rubric:
         kept = [keep(store, rubric, None, one, why, ids) for one in found]
-        return {"created": False, "rubric": describe(rubric), "suggestions": kept}
+        return {"created": False, "rubric": describe(rubric), "suggestions": sifted(store, kept)}
     if not found:
         raise ModelError("unparseable", f"{model.name} proposed no usable criterion. Try a stronger model.")
     return {"created": True, "rubric": describe(create(path, found, why)), "suggestions": []}
@@ -143,7 +165,7 @@ async def suggest_changes(
     """From the disagreements on tuning grades: a pass mark, new wording, or a criterion that is missing."""
     disagreements = find_disagreements(graded, rubric)
     if not disagreements:
-        raise InputError("The judge and the tuning grades never disagree, so there is nothing to revise.")
+        raise InputError(f"{why_no_disagreement(count_compared(graded, rubric))} There is nothing to revise.")
     check_prices([model], limits)
     await model.aprepare()
     by_id = {one.episode.id: one for one in graded}
@@ -177,4 +199,4 @@ async def suggest_changes(
             if error.fatal:
                 raise
             failed[name or "a new criterion"] = f"{error.kind}: {error}"
-    return {"disagreements": len(disagreements), "suggestions": found, "failed": failed}
+    return {"disagreements": len(disagreements), "suggestions": sifted(store, found), "failed": failed}

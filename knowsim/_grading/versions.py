@@ -1,14 +1,29 @@
 """Changing a rubric file, and reading what changed."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NotRequired, TypedDict
 
-from knowsim._judges.rubrics import Criterion, Rubric, builtin_rubrics, load_rubric, save_rubric
+from knowsim._grading.grades import is_held_out
+from knowsim._grading.judging.kept_rubrics import versions_of
+from knowsim._grading.renaming import evident_renames, rename_reason
+from knowsim._judges.rubrics import (
+    Criterion,
+    Example,
+    Examples,
+    Rubric,
+    builtin_rubrics,
+    load_rubric,
+    save_rubric,
+)
 from knowsim._judges.rubrics.storage import parse_rubric, rubric_document
-from knowsim._util.errors import InputError
+from knowsim._records import Episode
+from knowsim._util.errors import InputError, unknown_name
 from knowsim._util.files import validate
 from knowsim._util.files.text import FilePath
+from knowsim._util.text import quote_occurs
+
+MAX_SNIPPET = 1000
 
 
 class Stamp(TypedDict):
@@ -67,9 +82,13 @@ def describe(rubric: Rubric) -> Described:
     }
 
 
-def create(path: FilePath, criteria: Iterable[Criterion], reason: str) -> Rubric:
+def _refuse_existing(path: FilePath) -> None:
     if exists(path):
         raise InputError(f"{path}: already exists. Choose another name.")
+
+
+def create(path: FilePath, criteria: Iterable[Criterion], reason: str) -> Rubric:
+    _refuse_existing(path)
     name = os.path.splitext(os.path.basename(path))[0]
     rubric = parse_rubric(
         {"name": name, "criteria": [c.written() for c in criteria], "reasons": [reason]}, str(path)
@@ -78,8 +97,22 @@ def create(path: FilePath, criteria: Iterable[Criterion], reason: str) -> Rubric
     return rubric
 
 
+def copy_scorable(path: FilePath, source: Rubric, scorable: Sequence[Criterion]) -> Rubric:
+    """A built-in rubric starts one of the user's own, at version 1. Any other keeps its name and history."""
+    lacking = [one.id for one in source.criteria if one not in scorable]
+    left_out = f"Left out {', '.join(lacking)}, as these conversations have no hidden state." * bool(lacking)
+    if source.name in builtin_rubrics():
+        return create(path, scorable, f"Copied from {source.name} version {source.version}. {left_out}")
+    _refuse_existing(path)
+    save_rubric(copied := source.revise(scorable, left_out) if lacking else source, path)
+    return copied
+
+
 def revise(
-    path: FilePath, reason: str, criteria: Iterable[Criterion | Mapping[str, Any]] | None = None
+    path: FilePath,
+    reason: str,
+    criteria: Iterable[Criterion | Mapping[str, Any]] | None = None,
+    renamed: Mapping[str, str] | None = None,
 ) -> Rubric:
     """Record a reason, with new criteria if given. A frozen version gains a draft after it."""
     rubric = editable(path)
@@ -89,6 +122,9 @@ def revise(
     if criteria is not None:
         draft["criteria"] = [one.written() if isinstance(one, Criterion) else one for one in criteria]
     revised = validate(Rubric, draft, str(path))
+    renames = (evident_renames(rubric, revised) | dict(renamed or {})).items()
+    reasons = (*revised.reasons[:-1], *(rename_reason(*pair) for pair in renames), revised.reasons[-1])
+    revised = revised.model_copy(update={"reasons": reasons})
     save_rubric(revised, path)
     return revised
 
@@ -96,6 +132,28 @@ def revise(
 def with_criterion(rubric: Rubric, changed: Criterion) -> list[Criterion]:
     """The rubric's criteria with this one in place of its namesake, or added."""
     return list(({one.id: one for one in rubric.criteria} | {changed.id: changed}).values())
+
+
+def with_example(criterion: Criterion, episode: Episode, kind: str, snippet: str, function: str) -> Criterion:
+    """The criterion with this fragment in one example set, and no other (after Evalet; arXiv 2509.11206)."""
+    if kind not in Examples.model_fields:
+        raise unknown_name("kind of example", kind, Examples.model_fields)
+    if is_held_out(episode):
+        raise InputError(f"{episode.id!r} is held out to check the rubric, so it cannot supply an example.")
+    if not function.strip():
+        raise InputError("Say what the fragment does, such as 'gives an analogy'.")
+    if len(snippet) > MAX_SNIPPET:
+        raise InputError(f"The fragment has {len(snippet)} characters; the limit is {MAX_SNIPPET}.")
+    if not any(
+        quote_occurs(snippet, one["content"]) for one in episode.messages if one["role"] == "assistant"
+    ):
+        raise InputError(f"{snippet[:80]!r} is in no reply of {episode.id!r}. Copy the fragment exactly.")
+    example = Example(function=function, snippet=snippet)
+    sets = {name: tuple(one for one in some if one != example) for name, some in criterion.examples}
+    if example in getattr(criterion.examples, kind):
+        return criterion
+    sets[kind] += (example,)
+    return criterion.model_copy(update={"examples": Examples(**sets)})
 
 
 def freeze(path: FilePath, reason: str = "") -> Rubric:
@@ -109,7 +167,7 @@ def freeze(path: FilePath, reason: str = "") -> Rubric:
 
 def history(rubric: Rubric) -> list[Described]:
     """Every version, oldest first, with what it changed."""
-    versions = [rubric.at(one.version) for one in (*rubric.history, rubric)]
+    versions = versions_of(rubric)
     return [
         describe(one) | {"changes": changes(versions[index - 1], one) if index else []}
         for index, one in enumerate(versions)

@@ -2,17 +2,30 @@
 
 import threading
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NotRequired, TypedDict, cast
 
-from knowsim._grading import checking, grades, scores, selection, suggestions, versions
-from knowsim._grading.checking import Disagreement, Graded
+from knowsim._grading import checking, grades, selection, suggestions, versions
+from knowsim._grading.checking import Alignment, Disagreement, Graded
+from knowsim._grading.grades import GradeRecord
 from knowsim._grading.judging.api import plan
+from knowsim._grading.judging.kept_rubrics import keep_rubric
 from knowsim._grading.labels import as_label
-from knowsim._grading.marking import with_example
-from knowsim._grading.scores import Scored, earlier_rubric, score_summary, what_moved
-from knowsim._grading.suggestions import Proposal, Revisions
-from knowsim._grading.versions import Described, Diff, stamp
+from knowsim._grading.scores import (
+    CriterionSummary,
+    Moved,
+    Scored,
+    earlier_rubric,
+    has_hidden_state,
+    has_score,
+    labels_fragments,
+    score_summary,
+    unscorable_warning,
+    what_moved,
+)
+from knowsim._grading.suggestions import Proposal, Revisions, Suggestion
+from knowsim._grading.versions import Described, Diff, Stamp, stamp, with_example
 from knowsim._judges.rubrics import Rubric, load_rubric
 from knowsim._models import load_model
 from knowsim._records import Store
@@ -22,9 +35,40 @@ from knowsim._util.errors import InputError, unknown_name
 from knowsim._util.files.text import FilePath
 from knowsim._util.sync import run_sync
 
-Data = dict[str, Any]
 # A server's threads must not interleave reading and rewriting a rubric file.
-_changing = threading.RLock()
+changing = threading.RLock()
+
+
+class ToGrade(TypedDict):
+    episode: str
+    held_out: bool
+    messages: list[dict[str, str]]
+    # Why `next` chose it.
+    why: NotRequired[str]
+
+
+class Imported(TypedDict):
+    saved: int
+    unchanged: int
+
+
+class Check(Alignment):
+    rubric: Stamp
+    judge: str
+
+
+class Judged(TypedDict):
+    judge: str
+    rubric: Stamp
+    # Of the run's complete episodes, how many have a score.
+    scored: int
+    episodes: int
+    criteria: list[CriterionSummary]
+    moved: Moved | None
+    warnings: list[str]
+    problem: str | None
+    calls: int
+    cost: float | None
 
 
 class Workbench:
@@ -55,25 +99,25 @@ class Workbench:
         """Criteria from real replies. They start the file if there is none, and are suggestions otherwise."""
         limits = Settings.read(None, {"budget": budget, "max_calls": max_calls})
         with Store(self._run.folder) as store:
-            graded = self._graded(store, None)
+            graded = self._graded(store, versions.load_if_there(self._file), scores="none")
             return run_sync(
                 suggestions.propose(store, load_model(model), self._file, graded, count, goal, limits)
             )
 
-    def judge(self, judge: Any = "local", **options: Any) -> Data:
+    def judge(self, judge: Any = "local", **options: Any) -> Judged:
         """Score the run under the current version, resuming, and show what moved since the last one.
 
         The options are those of `judge_run`, such as `debate`, `budget` and `max_calls`.
         """
         return run_sync(_judge_under(self._run, load_rubric(self._file), judge, **options))
 
-    def next(self, count: int = 1, *, criterion: str | None = None) -> list[Data]:
+    def next(self, count: int = 1, *, criterion: str | None = None) -> list[ToGrade]:
         """Episodes with no grade (or none for `criterion`), with their messages but no scores."""
         if count < 1:
             raise InputError(f"count must be at least 1, not {count}.")
         rubric = versions.load_if_there(self._file)
         with Store(self._run.folder) as store:
-            graded = self._graded(store, rubric, need_scores=False)
+            graded = self._graded(store, rubric, scores="any")
         verdicts = {one.episode.id: one.verdict for one in graded if one.verdict}
         suspect = selection.suspicion(verdicts, rubric.criteria if rubric else ())
         about = load_rubric(self._file).criterion(criterion) if criterion else None
@@ -81,12 +125,12 @@ class Workbench:
         chosen = selection.next_to_grade([one.episode for one in graded], done, suspect, count)
         return [self.episode(name) | {"why": why} for name, why in chosen]
 
-    def episode(self, episode: str) -> Data:
+    def episode(self, episode: str) -> ToGrade:
         """What a person needs to grade it. The assistant's name is left out."""
         found = self._run.episode(episode)
         return {"episode": found.id, "held_out": grades.is_held_out(found), "messages": found.messages}
 
-    def grade(self, episode: str, value: Any, *, criterion: str | None = None, note: str = "") -> Data:
+    def grade(self, episode: str, value: Any, *, criterion: str | None = None, note: str = "") -> GradeRecord:
         """Save "good" or "bad", or a score on the criterion's scale, at once. None withdraws a grade."""
         found = self._run.episode(episode)
         if found.status != "complete":
@@ -94,31 +138,38 @@ class Workbench:
         given = as_label(value, f"The grade of {found.id!r}")
         if given.label is None and value is not None:
             raise InputError(f"{given.where} is blank.")
-        grade = grades.new_grade(found.id, given, criterion, note, versions.load_if_there(self._file))
+        rubric = versions.load_if_there(self._file)
+        grade = grades.new_grade(found.id, given, criterion, note, rubric)
         with Store(self._run.folder) as store:
-            grades.save_grades(store, [grade])
-        return grade.model_dump(mode="json")
+            grades.save_grades(store, [grade], rubric)
+        return grade.record()
 
-    def import_grades(self, path: FilePath) -> Data:
+    def import_grades(self, path: FilePath) -> Imported:
         """Save a file's grades: all of them, or none if a row is wrong."""
+        rubric = versions.load_if_there(self._file)
         with Store(self._run.folder) as store:
             known = dict.fromkeys(one.id for one in store.episodes(full=False) if one.status == "complete")
-            read = grades.read_grades(path, known, versions.load_if_there(self._file))
-            saved = grades.save_changed(store, read)
+            read = grades.read_grades(path, known, rubric)
+            saved = grades.save_changed(store, read, rubric)
         return {"saved": saved, "unchanged": len(read) - saved}
 
-    def grades(self, *, superseded: bool = False) -> list[Data]:
-        """The current grades, or every grade ever given."""
+    def grades(self, *, superseded: bool = False) -> list[GradeRecord]:
+        """The current grades, or every grade ever given. A renamed criterion has its present name."""
+        rubric = None
+        with suppress(InputError):  # A broken rubric must not keep people from their grades.
+            rubric = versions.load_if_there(self._file)
         with Store(self._run.folder) as store:
-            current = (one for some in grades.current_grades(store).values() for one in some.values())
+            if superseded:
+                return [one.record() for one in grades.grade_history(store, rubric)]
             return [
-                one.model_dump(mode="json")
-                for one in (grades.grade_history(store) if superseded else current)
+                one.record()
+                for some in grades.current_grades(store, rubric).values()
+                for one in some.values()
             ]
 
     def mark(self, episode: str, criterion: str, kind: str, snippet: str, function: str) -> Described:
         """Add a fragment of a reply to a criterion as a "positive", "negative" or "excluded" example."""
-        with _changing:
+        with changing:
             rubric, found = versions.editable(self._file), self._run.episode(episode)
             changed = with_example(rubric.criterion(criterion), found, kind, snippet, function)
             if changed in rubric.criteria:
@@ -126,11 +177,14 @@ class Workbench:
             reason = f"Marked {function.strip()!r} as {kind} for {changed.id}."
             return self.edit(reason, [one.written() for one in versions.with_criterion(rubric, changed)])
 
-    def check(self) -> Data:
+    def check(self) -> Check:
         """Coverage, false failure rate and alignment, on held-out grades and on tuning grades."""
         rubric, graded = self._compared()
         judge = next(one.verdict.judge for one in graded if one.verdict)
-        return {"rubric": versions.stamp(rubric), "judge": judge, **checking.check_alignment(graded, rubric)}
+        found = checking.check_alignment(graded, rubric)
+        with Store(self._run.folder) as store:
+            found["notes"][:0] = unscorable_warning(rubric, has_hidden_state(store))
+        return {"rubric": stamp(rubric), "judge": judge, **found}
 
     def disagreements(self) -> list[Disagreement]:
         """Where the judge and the tuning grades differ. Held-out grades are never listed."""
@@ -146,15 +200,25 @@ class Workbench:
         with Store(self._run.folder) as store:
             return run_sync(suggestions.suggest_changes(store, load_model(model), rubric, graded, limits))
 
-    def suggestions(self) -> list[Data]:
-        """The suggestions that can still be accepted."""
+    def suggestions(self, *, dismissed: bool = False) -> list[Suggestion]:
+        """The suggestions that can still be accepted: those that wait, or those that were dismissed."""
         rubric = load_rubric(self._file)
         with Store(self._run.folder) as store:
-            return [one for one in store.documents("suggestion").values() if suggestions.applied(one, rubric)]
+            found = (
+                one for one in store.documents("suggestion").values() if suggestions.applied(one, rubric)
+            )
+            return suggestions.sifted(store, found, dismissed=dismissed)
+
+    def dismiss(self, suggestion: str) -> None:
+        """Set a suggestion aside, so that it is not offered again. It can still be accepted by its id."""
+        with Store(self._run.folder) as store:
+            if suggestion not in (known := store.documents("suggestion")):
+                raise unknown_name("suggestion", suggestion, known)
+            suggestions.dismiss(store, suggestion)
 
     def accept(self, suggestion: str, reason: str) -> Described:
         """Apply a suggestion to the draft, starting one if the current version is frozen."""
-        with _changing, Store(self._run.folder) as store:
+        with changing, Store(self._run.folder) as store:
             rubric, known = versions.editable(self._file), store.documents("suggestion")
             if suggestion not in known:
                 raise unknown_name("suggestion", suggestion, known)
@@ -166,13 +230,14 @@ class Workbench:
 
     def edit(self, reason: str, criteria: Iterable[Mapping[str, Any]] | None = None) -> Described:
         """Replace the criteria. With none, only record the reason and open a draft to edit by hand."""
-        with _changing:
+        with changing:
             return versions.describe(versions.revise(self._file, reason, criteria))
 
     def freeze(self, reason: str = "") -> Described:
         """Seal the current version with its hash."""
-        with _changing:
-            return versions.describe(versions.freeze(self._file, reason))
+        with changing, Store(self._run.folder) as store:
+            keep_rubric(store, rubric := versions.freeze(self._file, reason))
+            return versions.describe(rubric)
 
     def history(self) -> list[Described]:
         """Every version, oldest first, with its reasons and changes."""
@@ -182,16 +247,16 @@ class Workbench:
         """What changed between two versions: by default, the last two."""
         return versions.diff(load_rubric(self._file), old, new)
 
-    def moved(self, since: int | None = None) -> Data:
+    def moved(self, since: int | None = None) -> Moved:
         """How scores differ from those under the version `since`: by default, the last one judged."""
         rubric = load_rubric(self._file)
         with Store(self._run.folder) as store:
-            scored = scores.Scored.read(store)
-            judge, _ = scored.under(rubric, self._judged_by)
-            old = scores.earlier_rubric(store, scored, rubric, judge) if since is None else rubric.at(since)
+            scored = Scored.read(store, rubric)
+        judge, _ = scored.under(rubric, self._judged_by)
+        old = earlier_rubric(scored, rubric, judge) if since is None else rubric.at(since)
         if old is None:
             raise InputError(f"{judge} has scored this run under no earlier version of {rubric.name!r}.")
-        return scores.what_moved(scored, old, rubric, judge)
+        return what_moved(scored, old, rubric, judge)
 
     def _compared(self) -> tuple[Rubric, list[Graded]]:
         rubric = load_rubric(self._file)
@@ -201,24 +266,28 @@ class Workbench:
             raise InputError(f"{self._run.folder} has no grades yet. Give some with `knowsim rubric grade`.")
         return rubric, graded
 
-    def _graded(self, store: Store, rubric: Rubric | None, *, need_scores: bool = True) -> list[Graded]:
-        scored, verdicts = scores.Scored.read(store), {}
-        if rubric and (need_scores or scored.judges(rubric.hash)):
+    def _graded(
+        self, store: Store, rubric: Rubric | None, scores: Literal["needed", "any", "none"] = "needed"
+    ) -> list[Graded]:
+        scored, verdicts = Scored.read(store, rubric), {}
+        if rubric and (scores == "needed" or (scores == "any" and scored.by_judge(rubric))):
             verdicts = scored.under(rubric, self._judged_by)[1]
-        return checking.with_grades(store, scored, verdicts)
+        return checking.with_grades(store, scored, verdicts, rubric)
 
 
-async def _judge_under(run: Run, rubric: Rubric, judge: Any, **options: Any) -> Data:
+async def _judge_under(run: Run, rubric: Rubric, judge: Any, **options: Any) -> Judged:
     """Score the run under this version, beside its scores under the one before."""
     settings = JudgeSettings.read(options.pop("config", None), {**options, "judge": judge, "rubric": rubric})
     summary = (await run_suite(*await plan(run, settings))).summary()
     if summary.get("dry_run"):
-        return summary
+        return cast(Judged, summary)  # The estimate, as for any dry run.
     name, warnings = summary["judge"], list(summary.get("warnings", ()))
     with Store(run.folder) as store:
-        scored = Scored.read(store)
-        old = earlier_rubric(store, scored, rubric, name)
-        others = [one for one in scored.judges() if earlier_rubric(store, scored, rubric, one)]
+        scored = Scored.read(store, rubric)
+    old = earlier_rubric(scored, rubric, name)
+    alike = (one for one in scored.judges() if labels_fragments(one) == labels_fragments(name))
+    others = [one for one in alike if earlier_rubric(scored, rubric, one)]
+    warnings += unscorable_warning(rubric, scored.hidden_state)
     verdicts = scored.passes.get((name, rubric.hash), {})
     if others and not old:
         warnings.append(
@@ -229,6 +298,8 @@ async def _judge_under(run: Run, rubric: Rubric, judge: Any, **options: Any) -> 
     return {
         "judge": name,
         "rubric": stamp(rubric),
+        "scored": sum(map(has_score, verdicts.values())),
+        "episodes": len(scored.episodes),
         "criteria": score_summary(scored, verdicts, rubric),
         "moved": what_moved(scored, old, rubric, name) if old and verdicts else None,
         "warnings": warnings,

@@ -23,13 +23,16 @@ class Cluster(TypedDict):
     fragments: list[Fragment]
 
 
+def function_label(fragment: Fragment) -> str:
+    return " ".join(fragment["function"].casefold().split()).rstrip(".")
+
+
 def cluster_fragments(fragments: Iterable[Fragment]) -> list[Cluster]:
     """Clusters by criterion, largest first. Labels are compared by their words, with no model."""
     found: dict[str, dict[str, list[Fragment]]] = defaultdict(lambda: defaultdict(list))
     for fragment in fragments:
         if fragment["rating"] != "excluded":
-            label = " ".join(fragment["function"].casefold().split()).rstrip(".")
-            found[fragment["criterion"]][label].append(fragment)
+            found[fragment["criterion"]][function_label(fragment)].append(fragment)
     return [cluster for criterion, by_label in found.items() for cluster in _clusters(criterion, by_label)]
 
 

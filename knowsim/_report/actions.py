@@ -1,15 +1,19 @@
 """What a page can ask the viewer to do. Each action is a checked form, and a call to the Workbench."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
 from knowsim._grading.judging.sources import usual_rubric
-from knowsim._grading.versions import exists
-from knowsim._judges.rubrics import load_rubric, save_rubric
-from knowsim._report.viewer_state import ViewerState
+from knowsim._grading.scores import has_hidden_state, scorable
+from knowsim._grading.suggestions import Suggestion
+from knowsim._grading.versions import Described, copy_scorable, revise
+from knowsim._grading.workbench import changing
+from knowsim._judges.rubrics import load_rubric
+from knowsim._records import Store
+from knowsim._report.viewer_state import Outcome, ViewerState
 from knowsim._util.errors import InputError
 from knowsim._util.files import validate
 
@@ -28,6 +32,8 @@ class _Grade(_Action):
     note: str = ""
 
     def run(self, viewer: ViewerState) -> str:
+        if self.criterion:  # If it was removed meanwhile, "overall" would be read as the overall grade.
+            load_rubric(viewer.rubric_file).criterion(self.criterion)
         viewer.bench().grade(self.episode, self.value, criterion=self.criterion or None, note=self.note)
         return "Withdrawn." if self.value is None else "Saved."
 
@@ -46,11 +52,13 @@ class _Mark(_Action):
 
 class _Begin(_Action):
     def run(self, viewer: ViewerState) -> str:
-        """An exact copy has the same hash, so the run's scores count for it."""
-        if exists(viewer.rubric_file):
-            raise InputError(f"{viewer.rubric_file}: already exists.")
-        with viewer.snapshot.store() as store:
-            save_rubric(load_rubric(usual_rubric(store)), viewer.rubric_file)
+        with Store(viewer.run.folder) as store:
+            source, hidden_state = load_rubric(usual_rubric(store)), has_hidden_state(store)
+        if not (criteria := scorable(source, hidden_state)):
+            raise InputError(
+                f"No criterion of {source.name} can be scored on this run. Propose some instead."
+            )
+        copy_scorable(viewer.rubric_file, source, criteria)
         return f"Saved in {viewer.rubric_file}."
 
 
@@ -59,10 +67,12 @@ class _Change(_Action):
     seen: str
     reason: str = ""
 
-    def current(self, viewer: ViewerState) -> Mapping[str, Any]:
+    def current(self, viewer: ViewerState) -> Described:
         rubric = viewer.rubric()
         if rubric is None or rubric["hash"] != self.seen:
-            raise InputError(f"{viewer.rubric_file} has changed since this page was loaded. Reload it.")
+            raise InputError(
+                f"{viewer.rubric_file} has changed since this page was loaded. Look it over, then try again."
+            )
         return rubric
 
 
@@ -94,9 +104,12 @@ class _Edit(_Change):
         after += [] if self.was else [self._changed({})]
         if after == before:
             raise InputError("Nothing has changed.")
-        return f"Saved in version {viewer.bench().edit(self.reason, filter(None, after))['version']}."
+        is_renamed = self.was not in ("", self.id) and not self.remove
+        renamed = {self.was: self.id} if is_renamed else {}
+        saved = revise(viewer.rubric_file, self.reason, filter(None, after), renamed)
+        return f"Saved in version {saved.version}." + " Its grades follow the new name." * is_renamed
 
-    def _changed(self, old: Mapping[str, Any]) -> dict[str, Any]:
+    def _changed(self, old: Mapping[str, Any]) -> Mapping[str, object]:
         if self.remove:
             return {}
         examples = {
@@ -133,6 +146,14 @@ class _Accept(_Action):
         return f"Saved in version {viewer.bench().accept(self.suggestion, self.reason)['version']}."
 
 
+class _Dismiss(_Accept):
+    reason: str = ""
+
+    def run(self, viewer: ViewerState) -> str:
+        viewer.bench().dismiss(self.suggestion)
+        return "Dismissed."
+
+
 class _Choose(_Action):
     judged_by: str
 
@@ -145,16 +166,29 @@ class _Judge(_Action):
     kind: Literal["score", "fragments"] = "score"
 
     def run(self, viewer: ViewerState) -> str:
-        bench, how = viewer.bench(), viewer.judging | {"kind": self.kind, "progress": False}
+        bench, how = viewer.bench(), {**viewer.judging, "kind": self.kind, "progress": False}
         if self.kind == "fragments":
-            how.pop("debate", None)
+            how |= {"debate": None, "rounds": None}
 
-        def judge() -> dict[str, Any]:
+        def judge() -> Outcome:
             found = bench.judge(list(viewer.judges), **how)
-            viewer.judged_by = None
-            return found
+            if self.kind == "score" and found["scored"]:
+                viewer.judged_by = found["judge"]
+            return {"judged": found, "problem": found["problem"], "warnings": found["warnings"]}
 
-        viewer.start("Scoring the run", judge)
+        if self.kind == "fragments":
+            viewer.start("Labelling fragments", judge, "/clusters")
+        else:
+            viewer.start("Scoring the run", judge)
+        return ""
+
+
+class _Stop(_Action):
+    def run(self, viewer: ViewerState) -> str:
+        if viewer.task and viewer.working:
+            viewer.task.watcher.stop(
+                "You stopped it. What was done is kept, and the same button goes on from there."
+            )
         return ""
 
 
@@ -162,26 +196,47 @@ class _Propose(_Action):
     goal: str = ""
 
     def run(self, viewer: ViewerState) -> str:
-        bench = viewer.bench()
-        viewer.start("Proposing criteria", lambda: bench.propose(viewer.writer, goal=self.goal))
+        def propose() -> Outcome:
+            found = viewer.bench().propose(viewer.writer, goal=self.goal)
+            return {"done": "A first draft is below." if found["created"] else _offered(found["suggestions"])}
+
+        viewer.start("Proposing criteria", propose, "/rubric")
         return ""
 
 
 class _Suggest(_Action):
     def run(self, viewer: ViewerState) -> str:
-        bench = viewer.bench()
-        viewer.start("Suggesting revisions", lambda: bench.suggest(viewer.writer))
+        def suggest() -> Outcome:
+            found = viewer.bench(viewer.scorer(viewer.scorers())).suggest(viewer.writer)
+            failures = [f"No suggestion for {name}: {why}" for name, why in found["failed"].items()]
+            if failures and not found["suggestions"]:
+                return {"problem": " ".join(failures)}
+            return {"done": _offered(found["suggestions"]), "warnings": failures}
+
+        viewer.start("Suggesting revisions", suggest, "/rubric")
         return ""
+
+
+def _offered(suggestions: Sequence[Suggestion]) -> str:
+    if not suggestions:
+        return "The model had nothing new to suggest. Notes on your grades give it more to go on."
+    return f"The model made {len(suggestions)} suggestion{'s' * (len(suggestions) > 1)}."
 
 
 ACTIONS: dict[str, type[_Action]] = {
     action.__name__.strip("_").lower(): action
-    for action in (_Grade, _Mark, _Begin, _Freeze, _Edit, _Accept, _Choose, _Judge, _Propose, _Suggest)
+    for group in (
+        (_Grade, _Mark, _Begin, _Freeze, _Edit, _Accept, _Dismiss),
+        (_Choose, _Judge, _Stop, _Propose, _Suggest),
+    )
+    for action in group
 }
 
 
 def perform(viewer: ViewerState, name: str, fields: Any) -> str:
     """Do it, and say what was done."""
     action = validate(ACTIONS[name], fields, "The form")
-    with viewer.editing:
+    with changing:
+        if viewer.task and not viewer.working and name not in ("grade", "stop"):
+            viewer.task = None  # Its outcome may no longer hold.
         return action.run(viewer)

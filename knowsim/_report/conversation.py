@@ -16,8 +16,16 @@ from knowsim._report.names import as_listed, rating_of, subject_of
 from knowsim._suites.cues.messages import CONTROL
 from knowsim._suites.cues.scores import Twin
 
-# Rubric hash → criterion → its range.
-Scales = Mapping[str, Mapping[str, tuple[int, int]]]
+
+class Scale(NamedTuple):
+    """A rubric's name and version, and the range of each criterion."""
+
+    label: str
+    ranges: Mapping[str, tuple[int, int]]
+
+
+# By the rubric's hash.
+Scales = Mapping[str, Scale]
 _HEADLINE = ("delivery_calibration", "responsiveness", "knowledge_gain", "cognitive_overload", "targeting")
 # Details that the page shows in places of their own.
 _DRAWN = ("stop_reason", "endings", "asides", "twins", "replies")

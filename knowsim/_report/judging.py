@@ -4,14 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypedDict
 
-from knowsim._grading.judging.sources import rubric_behind
+from knowsim._grading.judging.kept_rubrics import VersionNames, rubric_behind
 from knowsim._records import Episode, Store, Verdict
-from knowsim._report.conversation import Scales
+from knowsim._report.conversation import Scale, Scales
 from knowsim._report.snapshot import Scores, Scoring, Snapshot
 from knowsim._report.tables import Means, means_of
 from knowsim._runner.results import Rows
 from knowsim._runner.summary import INDICATIVE, Group, Tally
-from knowsim._util.files import check_version
 
 _OUTCOMES = {"a": "first wins", "tie": "ties", "b": "second wins", None: "unscored"}
 
@@ -30,22 +29,29 @@ class Judgings(TypedDict):
     pairs: Rows
 
 
-def scales(store: Store, verdicts: Iterable[Verdict]) -> Scales:
-    """Rubric hash → criterion → its range, for the rubrics that the run or this release has."""
-    rubrics = {verdict.rubric_hash: rubric_behind(store, verdict) for verdict in verdicts}
-    return {name: {c.id: c.scale for c in one.criteria} for name, one in rubrics.items() if one}
+def scales(snapshot: Snapshot, verdicts: Iterable[Verdict]) -> Scales:
+    """For the rubrics that the run or this release has."""
+    name_of = snapshot.version_names()
+    with snapshot.store() as store:
+        rubrics = {verdict.rubric_hash: rubric_behind(store, verdict) for verdict in verdicts}
+    return {
+        under: Scale(name_of(one.name, one.version, under), {c.id: c.scale for c in one.criteria})
+        for under, one in rubrics.items()
+        if one
+    }
 
 
-def all_scales(store: Store, scores: Scores) -> Scales:
+def all_scales(snapshot: Snapshot, scores: Scores) -> Scales:
     samples = {next(iter(found.values)) for found in scores.values()}
-    return scales(store, (verdict for name in samples for verdict in store.verdicts(name)))
+    with snapshot.store() as store:
+        return scales(snapshot, [verdict for name in samples for verdict in store.verdicts(name)])
 
 
 def judgings(
     snapshot: Snapshot, heads: Sequence[Episode], scores: Scores, assistants: Sequence[str]
 ) -> Judgings:
+    bounds, name_of = all_scales(snapshot, scores), snapshot.version_names()
     with snapshot.store() as store:
-        bounds = all_scales(store, scores)
         later = [
             store.get("findings", key, {})
             | {
@@ -55,7 +61,10 @@ def judgings(
             for key, protocol in store.documents("protocol").items()
             if key != "run"
         ]
-        pairs = _pairs(store, heads)
+        pairs = _pairs(store, heads, name_of)
+    for one in later:
+        if rubric := one.get("rubric"):
+            one["rubric"] = name_of(rubric["name"], rubric["version"], rubric["hash"])
     # The suite's own tables have its judge's scores, and know which episodes may share a mean.
     own: Any = snapshot.protocol().get("settings", {}).get("judge") or {}
     passes = [
@@ -63,7 +72,9 @@ def judgings(
             judge=judge,
             rubric=found.rubric,
             hash=rubric_hash,
-            table=_means(heads, found, assistants, bounds.get(rubric_hash, {})),
+            table=_means(
+                heads, found, assistants, bounds[rubric_hash].ranges if rubric_hash in bounds else {}
+            ),
         )
         for (judge, rubric_hash), found in scores.items()
         if (judge, rubric_hash) != (own.get("name"), own.get("rubric_hash"))
@@ -91,12 +102,13 @@ def _means(
     return table
 
 
-def _pairs(store: Store, heads: Sequence[Episode]) -> Rows:
+def _pairs(store: Store, heads: Sequence[Episode], name_of: VersionNames) -> Rows:
     names = {head.id: head.assistant for head in heads}
     counts: dict[tuple[str, ...], Counter[str | None]] = defaultdict(Counter)
     for one in store.documents("comparison").values():
         for criterion, preference in one.get("preferences", {}).items():
-            whose = f"{one['judge']}, {one['rubric']} version {one['rubric_version']} ({one['rubric_hash']})"
+            rubric = name_of(one["rubric"], one["rubric_version"], one["rubric_hash"])
+            whose = f"{one['judge']}, {rubric} ({one['rubric_hash']})"
             key = (whose, criterion, names.get(one["a"], ""), names.get(one["b"], ""))
             counts[key][preference["winner"]] += 1
     return [
@@ -104,11 +116,3 @@ def _pairs(store: Store, heads: Sequence[Episode]) -> Rows:
         | {label: found[winner] for winner, label in _OUTCOMES.items()}
         for key, found in counts.items()
     ]
-
-
-def fragment_clusters(store: Store) -> Rows:
-    """The newest judging first."""
-    found = list(store.documents("fragment_clusters").values())
-    for one in found:
-        check_version(one, 1, f"{store.path}, the clusters of fragments")
-    return found[::-1]

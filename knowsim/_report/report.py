@@ -117,7 +117,7 @@ def _conversations(
     kept: dict[str, Kept] = {}
     misfits = 0
     with snapshot.store() as store:
-        known = all_scales(store, snapshot.scores())
+        known = all_scales(snapshot, snapshot.scores())
         for head in ordered:
             episode = store.episode(head.id) or head
             text = render("embedded.html", view=conversation(episode, known, metrics))

@@ -84,7 +84,7 @@ def create_app(viewer: ViewerState) -> Flask:
         with snapshot.store() as store:
             # A run also finds an episode by the start of its id, or says that there is none.
             episodes = [store.episode(name) or viewer.run.episode(name) for name in names]
-            views = [conversation(one, scales(store, one.verdicts), columns) for one in episodes]
+            views = [conversation(one, scales(snapshot, one.verdicts), columns) for one in episodes]
         return show("conversation", views=views, same_case=[h for h in heads if h.case == episodes[0].case])
 
     @app.get("/state")

@@ -6,6 +6,8 @@ from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar, cast
 
+from knowsim._grading.judging.kept_rubrics import VersionNames
+from knowsim._judges.rubrics import Rubric
 from knowsim._learner.knowledge import Topic
 from knowsim._records import Episode, Store
 from knowsim._records.following import FollowedStore, Part
@@ -36,8 +38,10 @@ Scores = dict[tuple[str, str], Scoring]
 class Snapshot:
     """Unless it may `wait`, a large run has no responsiveness until `catch_up` has worked it out."""
 
-    def __init__(self, folder: Path, *, wait: bool = True) -> None:
-        self.folder, self._is_scored = folder, wait
+    def __init__(
+        self, folder: Path, *, wait: bool = True, rubric: Callable[[], Rubric | None] = lambda: None
+    ) -> None:
+        self.folder, self._is_scored, self._rubric = folder, wait, rubric
         self._catching_up = threading.Lock()
         self._locks = {part: threading.Lock() for part in ("heads", "bodies", "verdicts")}
         # The run's salt, the last row read, and what the rows became.
@@ -110,10 +114,17 @@ class Snapshot:
         found = self._caught_up("bodies", lambda body: trace_of(json.loads(body)["details"], topics))
         return {key: trace for (key,), trace in found.items() if trace}
 
+    def version_names(self) -> VersionNames:
+        with Store(self.folder) as store:
+            return VersionNames(store, self._rubric())
+
     def scores(self) -> Scores:
         passes: Scores = {}
-        for (episode, judge, rubric_hash), (rubric, values) in self._caught_up("verdicts", _values).items():
-            passes.setdefault((judge, rubric_hash), Scoring(rubric, {})).values[episode] = values
+        name_of = self.version_names()
+        for (episode, judge, under), (rubric, values) in self._caught_up("verdicts", _values).items():
+            if (judge, under) not in passes:
+                passes[judge, under] = Scoring(name_of(*rubric, under), {})
+            passes[judge, under].values[episode] = values
         return passes
 
     def summary(self, heads: Collection[Episode], *, brief: bool = False) -> Summary:
@@ -139,7 +150,7 @@ def _head(text: str) -> Episode:
         return Episode(**json.loads(text))
 
 
-def _values(body: str) -> tuple[str, dict[str, float | None]]:
+def _values(body: str) -> tuple[tuple[str, int], dict[str, float | None]]:
     verdict = json.loads(body)
     values = {name: score["value"] for name, score in verdict["scores"].items()}
-    return f"{verdict['rubric']} version {verdict['rubric_version']}", values
+    return (verdict["rubric"], verdict["rubric_version"]), values

@@ -1,8 +1,9 @@
-"""Progress on standard error: a bar in a terminal, an occasional line elsewhere."""
+"""Progress: a bar in a terminal, an occasional line elsewhere, or counts for another thread to show."""
 
 import sys
 import time
 from contextlib import suppress
+from contextvars import ContextVar
 from datetime import timedelta
 from typing import Self
 
@@ -11,8 +12,41 @@ from rich.progress import BarColumn, Progress, TextColumn
 
 from knowsim._models import price_of
 from knowsim._runner.job_queue import JobQueue
+from knowsim._runner.ledger import Ledger
 
 _SECONDS_BETWEEN_LINES = 10
+
+
+class Watcher:
+    """Lets another thread follow the work of one context, and stop it. Calls in flight end and are kept."""
+
+    def __init__(self) -> None:
+        self.queue: JobQueue | None = None
+        self.stopped: str | None = None
+        # Each with its calls and dollars from earlier attempts.
+        self._ledgers: list[tuple[Ledger, int, float]] = []
+
+    def cost_in_words(self) -> str:
+        calls = sum(ledger.calls - before for ledger, before, _ in self._ledgers)
+        spent = sum(ledger.spent - before for ledger, _, before in self._ledgers)
+        return (
+            f"{calls:,} new call{'s' * (calls != 1)}"
+            + f" for ${spent:.{2 if spent >= 0.1 else 4}f}" * bool(spent)
+        )
+
+    def follow(self, ledger: Ledger, queue: JobQueue | None = None) -> None:
+        self._ledgers.append((ledger, ledger.calls, ledger.spent))
+        self.queue = queue
+        if self.stopped:
+            ledger.stop(self.stopped)
+
+    def stop(self, reason: str) -> None:
+        self.stopped = reason
+        for ledger, _, _ in self._ledgers:
+            ledger.stop(reason)
+
+
+watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 
 class RunProgress:
@@ -20,6 +54,8 @@ class RunProgress:
         self._queue, self._done_before, self._visible = queue, queue.done, visible
         queue.on_episode = queue.ledger.on_call = self.refresh
         queue.ledger.on_wait = self._show_waits
+        if watching := watcher.get():
+            watching.follow(queue.ledger, queue)
         self._announced: set[str] = set()
         self._unpriced = any(price_of(model, 1, 1) is None for model in queue.suite.models())
         self._began = self._shown = time.monotonic()

@@ -15,7 +15,7 @@ from knowsim._judges.rubrics import load_rubric
 from knowsim._records import Episode
 from knowsim._report.server import create_app, listen
 
-PAGES = ("/", "/conversations", "/grade", "/clusters", "/alignment", "/rubric")
+PAGES = ("/", "/conversations", "/grade", "/grades", "/clusters", "/alignment", "/rubric")
 OWN = {"Origin": "http://localhost"}
 
 
@@ -112,7 +112,9 @@ def test_a_retried_episode_replaces_its_failure(client, store, pick):
 
 
 def test_grading_is_blind(client, pick):
-    page = client.get("/grade", query_string={"id": pick("hostile").id}).text.partition("</nav>")[2]
+    page = client.get("/grade", "/grades", query_string={"id": pick("hostile").id}).text.partition("</nav>")[
+        2
+    ]
     assert "steeper light" in page
     assert not re.search(r"hostile|Hard to follow|<mark", page)
 
@@ -168,9 +170,9 @@ def test_proposals_and_suggestions_wait_to_be_accepted(client, viewer, run):
 
 def test_clusters_offer_examples_only_from_tuning_episodes(fragments_viewer, run):
     page = create_app(fragments_viewer).test_client().get("/clusters").text
-    assert "names the cause" in page and "+ 6 positive" in page
     tuning = {e.id for e in run.episodes() if e.assistant == "hostile" and not is_held_out(e)}
     assert set(re.findall(r'name="episode" value="(\w+)"', page)) == tuning and 0 < len(tuning) < 6
+    assert "names the cause" in page and f"+ {len(tuning)} positive" in page
 
 
 def test_one_task_runs_at_a_time_and_its_failure_is_shown(client, viewer):

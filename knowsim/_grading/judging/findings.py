@@ -1,21 +1,22 @@
 """What a judging shows beyond its means: what moved, how debates went, and clusters of fragments."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from statistics import fmean
+from typing import Any, NamedTuple, TypedDict
 
-from knowsim._grading.judging.moves import Move, movement
-from knowsim._grading.judging.sources import rubric_behind
+from knowsim._grading.judging.kept_rubrics import VersionNames, keep_rubric, rubric_behind
 from knowsim._judges import Judge
 from knowsim._judges.clusters import cluster_fragments
 from knowsim._judges.pairwise import PairwiseJudge
 from knowsim._judges.panel import Panel
-from knowsim._judges.rubrics import Rubric
+from knowsim._judges.rubrics import Criterion, Rubric
 from knowsim._judges.rubrics.families import family_warnings
-from knowsim._judges.rubrics.storage import rubric_document
 from knowsim._judges.votes import member_warnings
 from knowsim._records import Store, Verdict
 from knowsim._runner.results import Findings, Rows, tables_of
+from knowsim._util.stats import paired_difference
 
 SHORTENED = "{count} transcripts were too long for the embedded model, which read an excerpt of each."
 _SHOWN = 12
@@ -31,10 +32,43 @@ class JudgeFindings(Findings, total=False):
     order: Mapping[str, float | None]
 
 
+class Move(NamedTuple):
+    episode: str
+    cluster: str
+    before: float
+    after: float
+
+
+class Movement(TypedDict):
+    n: int
+    before: float | None
+    after: float | None
+    # The paired difference, with its interval.
+    change: Mapping[str, object] | None
+
+
+def movement(moves: Sequence[Move], old: Criterion | None, new: Criterion) -> tuple[Movement, list[Move]]:
+    """The means and the paired change, and the episodes that crossed the pass mark or moved half a point.
+
+    Scores on different scales, or on an unknown one, are never subtracted.
+    """
+    before, after = [one.before for one in moves], [one.after for one in moves]
+    same_scale = old is not None and old.scale == new.scale
+    change = asdict(paired_difference(after, before, [one.cluster for one in moves])) if same_scale else None
+    was, now = (fmean(side) if moves else None for side in (before, after))
+    changed = [
+        one
+        for one in moves
+        if (old and old.passes(one.before) != new.passes(one.after))
+        or (same_scale and abs(one.after - one.before) >= 0.5)
+    ]
+    return {"n": len(moves), "before": was, "after": now, "change": change}, changed
+
+
 def about(store: Store, judge: Judge | PairwiseJudge, name: str, assistants: Iterable[str]) -> JudgeFindings:
     """Who judged, and on what. The rubric is kept with the run, so that its scores can always be read."""
     rubric = judge.rubric
-    store.put("rubric", rubric.hash, rubric_document(rubric))
+    keep_rubric(store, rubric)
     members = member_warnings(store.episodes(), name) if isinstance(judge, Panel) else []
     return {
         "judge": name,
@@ -113,10 +147,11 @@ def _moved(store: Store, old: Verdict, rubric: Rubric, criterion: str, rows: lis
     )
     comparable = figures["change"] is not None
     most = sorted(changed, key=lambda one: -abs(one.after - one.before))[:_SHOWN] if comparable else []
+    draft = VersionNames(store, rubric).draft(old.rubric, old.rubric_version, old.rubric_hash)
     return {
         "criterion": criterion,
         "earlier_judge": old.judge,
-        "earlier_rubric": f"{old.rubric} v{old.rubric_version}",
+        "earlier_rubric": f"{old.rubric} v{old.rubric_version}{draft}",
         "rubric_hash": old.rubric_hash,
         **figures,
         "changed": len(changed) if comparable else None,

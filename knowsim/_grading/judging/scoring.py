@@ -1,12 +1,15 @@
 """The suites that give one verdict an episode."""
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Iterator, Mapping, Sequence
 
 from knowsim._grading.judging.findings import JudgeFindings, findings
+from knowsim._grading.judging.kept_rubrics import known_rubrics
 from knowsim._grading.judging.passes import JudgingPass, expected_for
 from knowsim._grading.judging.sources import SUITE
 from knowsim._judges import Judge
 from knowsim._judges.judge import ExpectedCalls, verdict_or_failure
+from knowsim._judges.material import applicable, material_of
 from knowsim._judges.rubrics import Rubric
 from knowsim._models import Model
 from knowsim._records import Episode, Store, Verdict
@@ -69,14 +72,30 @@ class ImportSuite(Suite):
 
 
 class ScoringPass(JudgingPass):
-    """New verdicts beside a saved run's episodes, whose metrics and earlier verdicts stay as they are."""
+    """New verdicts beside a saved run's episodes, whose metrics and earlier verdicts stay as they are.
+
+    A judge is not asked again what it has answered, whether in the run itself or under another rubric.
+    """
 
     judge: Judge
 
     def __init__(self, store: Store, judge: Judge, ids: Sequence[str]) -> None:
         super().__init__(store, judge)
         self.ids, self.layout, self._hash = ids, layout_of(judge.rubric), judge.rubric.hash
-        self.judge_name = self._own_name(store)
+        self._earlier = self._earlier_judgings(store)
+        self._is_the_runs_own = self._earlier.get("run") == (judge.name, self._hash)
+        self.judge_name = judge.name if self._is_the_runs_own else self._own_name(store)
+
+    def _earlier_judgings(self, store: Store) -> dict[str, tuple[str, str]]:
+        """The key of each judging by this very judge → the name and rubric hash of its verdicts."""
+        mine, found = _but_for_rubric(json.loads(json.dumps(self.judge.settings()))), {}
+        for key, protocol in store.documents("protocol").items():
+            theirs = protocol.get("settings", {}).get("judge")
+            if key != self.key and isinstance(theirs, dict) and _but_for_rubric(theirs) == mine:
+                filed = theirs if key == "run" else store.get("judge", key)
+                if filed:
+                    found[key] = filed["name"], filed["rubric_hash"]
+        return found
 
     def _own_name(self, store: Store) -> str:
         """Verdicts are filed by name, so a judge with other settings must not share one."""
@@ -91,15 +110,28 @@ class ScoringPass(JudgingPass):
 
     def jobs(self) -> Iterator[Job]:
         with Store(self.folder) as store:
+            rubrics = known_rubrics(store)
             for name in self.ids:
                 if episode := store.episode(name):
-                    yield self.job(name, episode, episode.model_copy(update={"verdicts": []}))
+                    answered = list(self._answered(episode, rubrics))[:1]
+                    yield self.job(name, episode, episode.model_copy(update={"verdicts": answered}))
+
+    def _answered(self, episode: Episode, rubrics: Mapping[str, Rubric]) -> Iterator[Verdict]:
+        """This judge's verdicts under rubrics that asked it exactly the same, stamped with this one."""
+        rubric = self.judge.rubric
+        stamp = {"rubric": rubric.name, "rubric_version": rubric.version, "rubric_hash": self._hash}
+        for one in episode.verdicts:
+            if one.error or (one.judge, one.rubric_hash) not in self._earlier.values():
+                continue
+            then, material = rubrics.get(one.rubric_hash), material_of(episode)
+            if then and applicable(then, material) == applicable(rubric, material):
+                yield one.model_copy(update=stamp)
 
     async def play(self, job: Job, progress: Outcome) -> Outcome:
-        return {"verdicts": [await verdict_or_failure(self.judge, job.payload)]}
+        return {"verdicts": job.payload.verdicts or [await verdict_or_failure(self.judge, job.payload)]}
 
     def expected_calls(self, job: Job) -> ExpectedCalls:
-        return expected_for(self.judge, job.payload)
+        return [] if job.payload.verdicts else expected_for(self.judge, job.payload)
 
     def _verdict_on(self, store: Store, episode_id: str) -> Verdict | None:
         mine = (self.judge_name, self._hash)
@@ -114,6 +146,9 @@ class ScoringPass(JudgingPass):
         (verdict,) = episode.verdicts or [self.judge.verdict({}, errors=[episode.error])]
         store.put("judge", self.key, {"name": self.judge_name, "rubric_hash": self._hash})
         store.add_verdict(name, verdict.model_copy(update={"judge": self.judge_name}))
+        # An import's metrics are its judge's scores, so a verdict that had failed now fills them in.
+        if self._is_the_runs_own and (imported := store.episode(name)) and imported.suite == SUITE:
+            store.save(imported.model_copy(update=outcome_of(verdict)))
 
     def results(self, store: Store) -> Iterator[Episode]:
         wanted = set(self.ids)
@@ -123,3 +158,7 @@ class ScoringPass(JudgingPass):
 
     def findings(self, store: Store) -> JudgeFindings:
         return findings(store, self.judge, self.judge_name, self.key)
+
+
+def _but_for_rubric(settings: Mapping[str, object]) -> Mapping[str, object]:
+    return {k: v for k, v in settings.items() if k not in ("rubric", "rubric_version", "rubric_hash")}

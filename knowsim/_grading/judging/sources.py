@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from knowsim._judges.rubrics import Rubric, builtin_rubrics, load_rubric
-from knowsim._judges.rubrics.storage import parse_rubric
-from knowsim._records import Episode, Store, Verdict
+from knowsim._grading.judging.kept_rubrics import rubric_behind as rubric_behind
+from knowsim._judges.rubrics import Rubric
+from knowsim._records import Episode, Store
 from knowsim._records.store import FILE_NAME
 from knowsim._records.transcripts import Transcript
 from knowsim._records.transcripts.reading import read_log
@@ -85,17 +85,6 @@ def sample(items: Iterable[tuple[str, T]], limit: int | None, seed: int) -> list
         raise InputError(f"limit must be at least 1, not {limit}.")
     chosen = set(sorted((name for name, _ in named), key=lambda name: digest([seed, name]))[:limit])
     return [item for name, item in named if name in chosen]
-
-
-def rubric_behind(store: Store, verdict: Verdict) -> Rubric | None:
-    """The version that a verdict was given under, if the run or this release has it."""
-    if kept := store.get("rubric", verdict.rubric_hash):
-        return parse_rubric(kept, str(store.path))
-    if verdict.rubric not in builtin_rubrics():
-        return None
-    newest = load_rubric(verdict.rubric)
-    versions = (newest, *(newest.at(one.version) for one in newest.history))
-    return next((one for one in versions if one.hash == verdict.rubric_hash), None)
 
 
 def usual_rubric(store: Store) -> Rubric | str:

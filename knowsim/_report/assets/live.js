@@ -1,4 +1,4 @@
-// What only the served pages do: follow a run as it grows, and send forms.
+// What only the served pages do: follow a run as it grows.
 "use strict";
 
 const POLL_MS = 1500;
@@ -15,17 +15,6 @@ const problem = document.getElementById("problem");
 function complain(message) {
   problem.textContent = message;
   problem.hidden = !message;
-}
-
-async function post(action, fields) {
-  const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(fields), keepalive: true };
-  const response = await fetch(`/do/${action}`, request).catch(() => {
-    throw new Error("The viewer cannot be reached. Is knowsim view still running?");
-  });
-  const isJson = response.headers.get("Content-Type")?.includes("json");
-  const answer = isJson ? await response.json() : { error: await response.text() };
-  if (!response.ok) throw new Error(answer.error);
-  return answer.message;
 }
 
 async function fetchPage(address) {
@@ -78,7 +67,6 @@ async function catchUp() {
   const { version, working, run } = await response.json();
   const isBehind = Boolean(main.dataset.version) && main.dataset.version !== version;
   showStatus(isInUse() && (isBehind || (main.dataset.version && run === "running")) ? "paused" : run, working);
-  if ("waiting" in main.dataset && !working && !main.dataset.edited) location.reload();
   if (!isBehind || isInUse()) return;
   const fresh = (await fetchPage(location.href)).querySelector("main");
   const rest = fresh.querySelector("#rest");
@@ -95,28 +83,9 @@ async function follow() {
   setTimeout(follow, Math.max(POLL_MS, 4 * (performance.now() - began)));
 }
 
-document.addEventListener("submit", async (event) => {
-  const form = event.target;
-  if (!form.dataset.do) return;
-  event.preventDefault();
-  const data = new FormData(form, event.submitter);
-  const fields = Object.fromEntries(data);
-  for (const { name } of form.querySelectorAll("[data-list]")) fields[name] = data.getAll(name);
-  try {
-    const message = await post(form.dataset.do, fields);
-    complain("");
-    if ("stay" in form.dataset) form.querySelector("output").value = message;
-    else if (form.dataset.then) location.assign(form.dataset.then);
-    else location.reload();
-  } catch (error) {
-    complain(`Not done. ${error.message}`);
-  }
-});
-
 document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-submit-on-choice] select")) target.form.requestSubmit();
 });
-main.addEventListener("input", () => { main.dataset.edited = "yes"; });
 problem.addEventListener("click", () => complain(""));
 
 addEventListener("hashchange", startConversation);

@@ -41,7 +41,7 @@ def side_of(run: Run, rubric: RubricSource | None = None, judged_by: str | None 
         if rubric is None and judged_by is None:
             return Side(run.folder, protocol, heads, load_rubric(usual_rubric(store)), stopped)
         scored = Scored.read(store)
-        chosen = chosen_rubric(store, scored, rubric, judged_by)
+        chosen = chosen_rubric(scored, rubric, judged_by)
         judge, verdicts = scored.under(chosen, judged_by)
         for key, later in store.documents("judge").items():
             if (later["name"], later["rubric_hash"]) == (judge, chosen.hash):

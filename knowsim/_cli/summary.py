@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from knowsim._cli.brief import Titled, print_brief
-from knowsim._cli.output import cell, quoted, usage_rows
+from knowsim._cli.output import cell, printable, quoted, usage_rows
 from knowsim._report.answers import Result, own_result
 from knowsim._runner.standing import Standing
 from knowsim._runner.summary import Group, Mean
@@ -45,6 +45,8 @@ def print_summary(summary: Mapping[str, Any], layout: Mapping[str, Any], *, verb
         ],
         verbose=verbose,
     )
+    if result.appendix:
+        print(f"\n{printable(result.appendix)}")
 
 
 def _ranking(summary: Mapping[str, Any]) -> Result:

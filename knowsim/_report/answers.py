@@ -15,11 +15,14 @@ class Result(NamedTuple):
     title: str = ""
     rows: Sequence[Mapping[str, object]] = ()
     onward: str = ""
+    # Printed as it is, after the rest.
+    appendix: str = ""
 
 
 def own_result(summary: Summary) -> Result | None:
     """Each is known by a key of its findings."""
     kinds = {
+        "improved": _improvement,
         "can_rank": check_result,
         "search": _search,
         "distance": _fit,
@@ -140,6 +143,25 @@ def _offensiveness(summary: Summary) -> Result:
     else:
         verdict = "No verdict: no prompt was scored both with a persona and with none."
     return Result(verdict, summary["tables"][0]["title"], rows)
+
+
+def _improvement(summary: Summary) -> Result:
+    verdict = f"{'Improved' if summary['improved'] else 'Not improved'}. {summary['reason']}"
+    rows = [
+        {"metric": row["metric"], "original": row["mean_b"], "candidate": row["mean_a"]}
+        | {"difference": {**row, "mean": row["difference"]}, "candidate is": row["outcome"] or row["verdict"]}
+        for row in summary["held_out"]
+        if row["n"]
+    ]
+    saved = quoted(Path(summary["folder"], "prompt.md" if summary["improved"] else "candidate.md"))
+    onward = (
+        f"Use it: --system-prompt @{saved}" if summary["improved"] else f"The prompt that was tested: {saved}"
+    )
+    if not rows:
+        return Result(
+            verdict, onward=f"See the search: knowsim view {quoted(Path(summary['folder'], 'search'))}"
+        )
+    return Result(verdict, "On the held-out topics (95% intervals)", rows, onward, summary["diff"])
 
 
 def _pairwise(summary: Summary) -> Result:

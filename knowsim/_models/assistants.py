@@ -18,7 +18,7 @@ from knowsim._util.prompts import render
 
 STRATEGIES = ("minimal", "adaptive", "comprehensive", "socratic")
 # The embedded engine writes about 12 tokens a second.
-_EMBEDDED_MAX_TOKENS = 130
+_EMBEDDED_MAX_TOKENS = 400
 
 
 @dataclass(frozen=True, eq=False)

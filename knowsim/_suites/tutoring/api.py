@@ -6,6 +6,7 @@ from knowsim._runner import Run, run_suite
 from knowsim._runner.settings.base import File, listed
 from knowsim._runner.settings.jobs import RunSettings
 from knowsim._runner.settings.keywords import RunKeywords
+from knowsim._suites.tutoring.first_look import FirstLookSuite, is_embedded
 from knowsim._suites.tutoring.paper import PaperSuite
 from knowsim._suites.tutoring.suite import TutoringSuite
 from knowsim._util.errors import InputError
@@ -15,7 +16,10 @@ from knowsim._util.sync import run_sync
 def load_suite(settings: RunSettings) -> TutoringSuite:
     """The faults of a config file are given its name."""
     try:
-        return PaperSuite(settings) if settings.preset == "paper" else TutoringSuite(settings)
+        if settings.preset == "paper":
+            return PaperSuite(settings)
+        is_first_look = settings.graph is None and is_embedded(settings.user)
+        return (FirstLookSuite if is_first_look else TutoringSuite)(settings)
     except InputError as error:
         config = settings._config
         given = [one for name in settings._given for one in listed(getattr(settings, name))]

@@ -30,6 +30,8 @@ Names = Annotated[list[str], BeforeValidator(_split)]
 
 def other_number(name: str) -> str:
     """The plural of a singular, and the singular of a plural."""
+    if name.lstrip("-") == "by":
+        return name
     for ending, other in (("ies", "y"), ("s", ""), ("y", "ies")):
         if name.endswith(ending):
             return name.removesuffix(ending) + other
@@ -105,7 +107,7 @@ class Settings(BaseModel):
 
     @classmethod
     def spellings(cls, name: str) -> list[str]:
-        return [name, other_number(name)] if cls.declared(name).several else [name]
+        return list(dict.fromkeys([name, other_number(name)])) if cls.declared(name).several else [name]
 
     def but(self, **changes: Any) -> Self:
         """A copy with changes, which are not checked."""
@@ -136,7 +138,7 @@ class Settings(BaseModel):
         check_version(data, FORMAT_VERSION, str(config))
         found = cls._checked(data, str(config))
         files = [name for name in found.model_fields_set if cls.declared(name).file]
-        return found.but(**{name: _beside(Path(config).parent, getattr(found, name)) for name in files})
+        return found.but(**{name: beside(Path(config).parent, getattr(found, name)) for name in files})
 
     @classmethod
     def _checked(cls, settings: Mapping[str, Any], where: str) -> Self:
@@ -158,14 +160,14 @@ class Settings(BaseModel):
         return found
 
 
-def _beside(folder: Path, value: Any) -> Any:
+def beside(folder: Path, value: Any) -> Any:
     """A file that a config names is looked for beside the config first."""
     if isinstance(value, list):
-        return [_beside(folder, one) for one in value]
+        return [beside(folder, one) for one in value]
     if isinstance(value, dict) and "model" in value:
-        return value | {"model": _beside(folder, value["model"])}
+        return value | {"model": beside(folder, value["model"])}
     if isinstance(value, dict) and ".py:" in str(value.get("name")):
-        return value | {"name": _beside(folder, value["name"])}
+        return value | {"name": beside(folder, value["name"])}
     if isinstance(value, Path):
         return folder / value if os.path.exists(folder / value) else value
     if not isinstance(value, str) or folder == Path() or not {".", "/"} & set(value):

@@ -106,6 +106,7 @@ class CuesSettings(RunSettings):
         return super()._of_file(config).but(out=None)
 
     def _check(self) -> None:
+        super()._check()
         for name in sorted(self._given.intersection(self.unflagged)):
             if not (name == "judge" and self.judge == ["none"]):
                 raise InputError(f"This job takes no `{name}`: a cue test is one reply long, with no judge.")

@@ -246,7 +246,6 @@ class DiagnoseKeywords(_Limits, total=False):
     format: str | None
     columns: str | Sequence[str] | Mapping[str, str] | None
     by: str | Sequence[str] | None
-    bies: str | Sequence[str] | None
     limit: int | None
     save: File | None
     failure: str | None

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from knowsim._runner.settings.base import Many, Names, Settings, listed, setting
+from knowsim._runner.settings.base import Many, Names, Settings, beside, listed, setting
 from knowsim._util.errors import InputError
 
 if TYPE_CHECKING:
@@ -28,6 +29,18 @@ class WithJudges(Settings):
         return 2 if self.rounds is None else self.rounds
 
 
+def _assistants_in(given: Any) -> list[Any]:
+    """A YAML file stands for its `assistants`, so that a deployed one can be tested under another config."""
+    if not (isinstance(given, str | Path) and Path(given).suffix.lower() in (".yaml", ".yml")):
+        return [given]
+    from knowsim._util.files import read_document
+
+    data = read_document(given)
+    if not (found := isinstance(data, dict) and (data.get("assistants") or data.get("assistant"))):
+        raise InputError(f"{given}: has no `assistants`.")
+    return beside(Path(given).parent, listed(found))
+
+
 class WithAssistants(Settings):
     assistants: Many = setting(
         [], "The system under test; repeat to compare. Default: local.", "SPEC", file=True
@@ -37,6 +50,10 @@ class WithAssistants(Settings):
     )
     names: Names = setting([], "What to call the assistants, in order.", "NAME")
     repeats: int = setting(1, "Seeds for each case. Default: 1.", "N", least=1)
+
+    def _check(self) -> None:
+        super()._check()
+        self.assistants = [one for given in self.assistants for one in _assistants_in(given)]
 
     def line_up(self, given: Iterable[Any], strategies: Sequence[str] = ()) -> "dict[str, Assistant]":
         """The assistants by name: each one given, under each system prompt and each strategy."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
+from typing import Any
 
 from knowsim._util.errors import InputError
 
@@ -31,11 +32,15 @@ class Tokenizer:
     def __init__(self, path: Path, *, controls_as_text: bool = False) -> None:
         import tokenizers
 
-        loaded = tokenizers.Tokenizer.from_file(str(path))
+        loaded: Any = tokenizers.Tokenizer.from_file(str(path))
         if hasattr(loaded, "compile"):
             self._loaded = loaded.compile()
             added = self._loaded.added_tokens
-            self._options = {"padding": None, "truncation": None, "encode_special_tokens": controls_as_text}
+            self._options: dict[str, object] = {
+                "padding": None,
+                "truncation": None,
+                "encode_special_tokens": controls_as_text,
+            }
         else:
             loaded.no_padding()
             loaded.no_truncation()

@@ -11,7 +11,8 @@ class Printable(Figure):
     def savefig(self, fname: Any, **options: Any) -> None:
         # Publishers refuse the Type 3 fonts that matplotlib embeds by default.
         with rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):
-            super().savefig(fname, **{"dpi": 300} | options)
+            options.setdefault("dpi", 300)
+            super().savefig(fname, **options)
 
     def _repr_png_(self) -> bytes:
         """A notebook shows a plain Figure only once pyplot has been used."""

@@ -4,7 +4,7 @@ import os
 import textwrap
 from collections.abc import Callable, Sequence
 from functools import cache, wraps
-from typing import TYPE_CHECKING, Any, ParamSpec, TypedDict, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, ParamSpec, TypedDict, TypeVar, get_args
 
 from knowsim._records import Episode
 from knowsim._runner import Run, open_run
@@ -22,7 +22,9 @@ WIDTH = 6.75
 GREY = "#555555"
 # Okabe and Ito's colours, each with a marker and a dash of its own, so that grey print loses nothing.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-_MARKERS, _DASHES = "osD^vPX*<", ("-", "--", "-.", ":")
+_MARKERS = "osD^vPX*<"
+Dash = Literal["-", "--", "-.", ":"]
+_DASHES: tuple[Dash, ...] = get_args(Dash)
 _FALLBACK_FONTS = ("Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic")
 
 
@@ -81,7 +83,7 @@ def look_of(place: int) -> Look:
     return Look(color=_COLOURS[place % len(_COLOURS)], marker=_MARKERS[place % len(_MARKERS)])
 
 
-def dash_of(place: int) -> str:
+def dash_of(place: int) -> Dash:
     return _DASHES[place % len(_DASHES)]
 
 

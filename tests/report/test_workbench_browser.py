@@ -200,9 +200,8 @@ def test_a_later_save_hides_no_unsaved_note_or_grade(page, visit, viewer):
 
 def test_a_key_just_after_n_does_not_regrade_the_last_conversation(page, visit, viewer):
     visit("/grade?id=c0")
-    page.evaluate(
-        "for (const key of 'gnb') document.body.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true}))"
-    )
+    key_down = "document.body.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true}))"
+    page.evaluate(f"for (const key of 'gnb') {key_down}")
     page.locator("#previous").wait_for()
     page.wait_for_load_state()
     page.keyboard.press("p")

@@ -15,13 +15,14 @@ import random
 import re
 from collections import defaultdict
 from pathlib import Path
+from unittest.mock import AsyncMock
 
 import numpy as np
 
 import knowsim
 from knowsim._suites.diagnose.failures import NEED_OF, failed_turns
 from knowsim._suites.diagnose.logs import failures_in, reading_in
-from knowsim._suites.diagnose.reading import NEEDS
+from knowsim._suites.diagnose.reading import NEEDS, SmallReader
 
 # Written before any labelled turn was read.
 KEYWORDS = re.compile(
@@ -163,6 +164,8 @@ def run(given):
             name: marked for name, one in episodes.items() if (marked := needs_in(one, need)) is not None
         }
         report(f"{need} and shown", [(1, [shown(name, need, found[name]) for name in found])])
+        if given.needs_only:
+            continue
         arose = [
             (one, found[name].get(turn))
             for name in found
@@ -175,7 +178,7 @@ def run(given):
             f"{sum(a for a, _ in both)} met and the reading {sum(b for _, b in both)}; "
             f"they agree on {sum(a == b for a, b in both)}."
         )
-    for kind in NEED_OF:
+    for kind in () if given.needs_only else NEED_OF:
         true = {
             (name, f.turn)
             for name in episodes
@@ -200,5 +203,9 @@ if __name__ == "__main__":
     parser.add_argument("--config", type=Path)
     parser.add_argument("--out", type=Path, default=Path("runs/diagnose-benchmark"))
     parser.add_argument("--others", type=int, default=60, help="Dialogues with no signal to draw.")
+    parser.add_argument("--needs-only", action="store_true", help="Do not ask `local` about the replies.")
     arguments = parser.parse_args()
+    if arguments.needs_only:
+        # Those questions are three quarters of its calls.
+        SmallReader._replies_to_meet = AsyncMock(return_value=None)
     {"eli5": eli5, "run": run}[arguments.against](arguments)

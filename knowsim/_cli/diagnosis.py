@@ -25,7 +25,7 @@ def print_diagnosis(summary: Mapping[str, Any], layout: Mapping[str, Any], *, ve
     groups = [group for group in summary["groups"] if group["factor"] in found["by"]] or summary["assistants"]
     tables: list[Titled] = [(_NEEDS_MET, [_row(group, with_assistant=several) for group in groups])]
     warnings = list(warnings_of(summary))
-    verdict = [_verdict(found, several=several), *_against_simulation(compared)]
+    verdict = [_verdict(found, summary["episodes"], several=several), *_against_simulation(compared)]
     if verbose:
         details = [line for at, one in enumerate(failures, 1) for line in _whole(at, one, several=several)]
         tables += [
@@ -72,12 +72,16 @@ def _title(one: Recurring, *, several: bool) -> str:
     return one["title"] + f" ({one['assistant']})" * several
 
 
-def _verdict(found: Diagnosis, *, several: bool) -> str:
+def _verdict(found: Diagnosis, counts: Mapping[str, int], *, several: bool) -> str:
     count, failures = found["conversations"], found["failures"]
     if not count:
-        return "No verdict: no conversation was read."
+        return "No verdict: no conversation has been read."
     if not failures:
-        return f"No failure was found in {count} conversations."
+        unread = counts["failed"] + counts["pending"] + counts["unscored"] * (found["source"] == "logs")
+        return (
+            f"No failure was found in {count} conversations."
+            + f" But {unread} were not fully read." * bool(unread)
+        )
     source, worst = ("real", "commonest") if found["source"] == "logs" else ("simulated", "costliest")
     return f"The {worst} failure in {count} {source} conversations: {_title(failures[0], several=several)}."
 

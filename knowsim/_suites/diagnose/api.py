@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import Any, TypedDict, Unpack, cast
 
 from knowsim._grading.judging.sources import is_run
 from knowsim._models import Model
@@ -16,7 +16,7 @@ from knowsim._runner.pairs import in_order
 from knowsim._runner.settings.base import File
 from knowsim._runner.settings.jobs import DiagnoseSettings
 from knowsim._runner.settings.keywords import DiagnoseKeywords
-from knowsim._runner.summary import Group, Tally
+from knowsim._runner.summary import Group, Summary, Tally
 from knowsim._suites.diagnose.cases import CasePass, check_free, to_repeat
 from knowsim._suites.diagnose.columns import chosen, columns_of, groups_in
 from knowsim._suites.diagnose.failures import NEED_OF
@@ -59,12 +59,12 @@ class Diagnosed(Run):
         self._failures = ranked(self._conversations)
         self._cases: Path | None = None
         # The summary of the pass that built the cases.
-        self._building: dict[str, Any] = {}
+        self._building: Summary | None = None
 
     def summary(self) -> dict[str, Any]:
         summary, sources = super().summary(), self._sources
         if not sources.logs:
-            summary |= self._as_saved(summary)
+            summary |= self._as_saved(cast(Summary, summary))
         if self._by:
             others = [one for one in summary["groups"] if one["factor"] not in self._by]
             summary["groups"] = [*self._regrouped(), *others]
@@ -81,15 +81,15 @@ class Diagnosed(Run):
         )
         return summary | {"warnings": [*summary["warnings"], *self._warnings], "diagnosis": diagnosis}
 
-    def _as_saved(self, summary: dict[str, Any]) -> dict[str, object]:
+    def _as_saved(self, summary: Summary) -> dict[str, object]:
         """The calls that made a saved run, and the ones that failed, are not this command's."""
-        usage = self._building.get("usage", [])
+        usage = self._building["usage"] if self._building else []
         return {
             "calls": sum(row["calls"] for row in usage),
             "cached_calls": sum(row["cached"] for row in usage),
             "cost": total_cost(row["cost"] for row in usage),
             "usage": usage,
-            "notes": self._building.get("notes", {}),
+            "notes": self._building["notes"] if self._building else {},
             "other_episodes": {name: summary["episodes"][name] for name in ("failed", "needs_retry")},
             "stopped": None,
             "warnings": summary["warnings"] + ["That run is not finished."] * bool(summary["stopped"]),
@@ -126,7 +126,7 @@ class Diagnosed(Run):
         built = await run_suite(
             building, _what_is_left(settings, building) if self._sources.logs else settings
         )
-        self._building = built.summary()
+        self._building = cast(Summary, built.summary())
         self._cases = path if building.write(path) else None
         if failures := self._building["failures"]:
             lost = f"{sum(failures.values())} of {len(wanted)} topics could not be built"

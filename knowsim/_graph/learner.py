@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from pydantic import ValidationError
+
 from knowsim._graph.base import Node, Update
 from knowsim._graph.setup import Setup
 from knowsim._graph.state import State, knowledge_of, remember, topic_of, turns_taken, unlearnt
@@ -81,7 +83,7 @@ async def learn(state: State, setup: Setup) -> Update:
         raise InputError("The learn node needs `labels`: put an analyst node before it.")
     topic, before, earlier = topic_of(state), KnowledgeState(**known), state.get("steps", [])
     move = state.get("move") or _move_in_words(topic, before, state)
-    step = setup._rule.apply(topic, before, _voicing(validate(Labels, labels, "The analyst's labels"), move))
+    step = setup._rule.apply(topic, before, _voicing(_checked(labels), move))
     step["turn"] = len(earlier) + 1
     step["move"] = dict(move)
     step["conditions"] = judge_conditions(earlier[-1] if earlier else None, step)
@@ -94,6 +96,13 @@ async def learn(state: State, setup: Setup) -> Update:
     ):
         reason = "user_left"
     return {"steps": [step], "knowledge": step["state"], "move": None, "labels": None, "stop_reason": reason}
+
+
+def _checked(labels: object) -> Labels:
+    try:
+        return Labels.model_validate(labels)
+    except ValidationError:  # The forgiving reader is slower, and only a custom analyst needs it.
+        return validate(Labels, labels, "The analyst's labels")
 
 
 def _voicing(labels: Labels, move: Mapping[str, object]) -> Labels:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _LOOK_ALIKES = str.maketrans(
     {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": "-", "*": None, "`": None}
@@ -47,7 +48,12 @@ def sentences(text: str) -> list[str]:
 
 def content_words(text: str) -> set[str]:
     """Roughly stemmed words, without the common English ones."""
-    return {_SUFFIX.sub("", word) for word in _WORD.findall(text.casefold()) if word not in _COMMON}
+    return set(map(_stem, set(_WORD.findall(text.casefold())) - _COMMON))
+
+
+@lru_cache(maxsize=8192)
+def _stem(word: str) -> str:
+    return _SUFFIX.sub("", word)
 
 
 def coverage(statement: str, text: str) -> float:

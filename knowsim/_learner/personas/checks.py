@@ -7,6 +7,7 @@ with the prompt and the topic, and it takes two signs to make a fault.
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from knowsim._learner.personas import phrases
 from knowsim._learner.personas.language import is_english
@@ -90,13 +91,20 @@ def _leak_signs(text: str, speaker: Speaker, public: str) -> int:
     signs = sum(not _is_subject(match[0], public) for match in found if match)
     if speaker.words and re.search(rf"\b{speaker.words}[ -]?(words?|palabras|단어)", text):
         signs += 1
-    copied = _runs(text) & _runs(speaker.instructions)
-    return signs + 2 * bool(copied and copied - _runs(public))
+    instructions = "".join(map(_spaced, speaker.instructions.splitlines()))
+    copied = [run for run in _runs(text) if f" {run} " in f" {instructions}"]
+    return signs + 2 * bool(copied and set(copied) - _runs(public))
+
+
+@lru_cache(maxsize=1024)
+def _spaced(line: str) -> str:
+    """Cached, since most lines of a prompt are the same every turn."""
+    return "".join(f"{word} " for word in _WORD.findall(line.casefold()))
 
 
 def _runs(text: str) -> set[tuple[str, ...]]:
     words = _WORD.findall(text.casefold())
-    return set(zip(*(words[start:] for start in range(_COPIED_WORDS)), strict=False))
+    return {" ".join(words[start : start + _COPIED_WORDS]) for start in range(len(words) - _COPIED_WORDS + 1)}
 
 
 def _tutor_signs(text: str, speaker: Speaker, public: str) -> int:

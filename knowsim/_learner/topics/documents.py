@@ -4,7 +4,7 @@ import io
 import logging
 import re
 from collections.abc import Callable, Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -147,7 +147,7 @@ def _paragraphs(text: str) -> Iterator[Block]:
     lines = [line for line in text.split("\n") if not _UNDERLINE.fullmatch(line)]
     short = min(70, 0.7 * max(map(len, lines), default=0))
     held: list[str] = []
-    for line, following in zip([*lines, ""], [*lines[1:], "", ""], strict=True):
+    for line, following in pairwise([*lines, "", ""]):
         line = line.strip()
         is_heading = (
             0 < len(line) < short

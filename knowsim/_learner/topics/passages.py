@@ -9,7 +9,6 @@ from pathlib import Path, PurePosixPath
 from typing import TypeVar
 from urllib.parse import unquote
 
-from knowsim._learner.personas.language import is_english
 from knowsim._learner.topics.documents import Block, read_blocks
 from knowsim._util.hashing import digest
 
@@ -82,8 +81,6 @@ class Article:
     @cached_property
     def language(self) -> str:
         """Its code, or nothing for English."""
-        if is_english(self.prose):
-            return ""
         import py3langid
 
         code = str(py3langid.classify(self.prose[:5000])[0])

@@ -277,7 +277,9 @@ class DocumentBuild:
         if others:
             self._warnings.append(f"Another model wrote {count(others, 'topic')}. Add --force to build anew.")
         if not topics and not self._steps.stopped and not self._steps.failed:
-            self._steps.failed[", ".join(self._settings.sources)] = "The model found nothing to ask."
+            self._steps.failed[", ".join(self._settings.sources)] = (
+                "No question was found. --force asks again."
+            )
         kept = paths.keys() - self._built.keys()
         more = {"edited": edited, "orphans": orphans, "warnings": self._warnings}
         return finished(self._steps, topics, paths, kept, **self._counts(), **more)

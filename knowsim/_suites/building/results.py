@@ -34,7 +34,7 @@ def finished(
     steps: Steps, topics: Sequence[Topic], paths: Mapping[str, Path], kept: Collection[str], **more: object
 ) -> Built:
     usage = steps.close()
-    pending = steps.planned - len(steps.done) - len(steps.failed)
+    pending = max(0, steps.planned - len(steps.done) - len(steps.failed))
     found = {
         "topics": listing(topics, paths, kept),
         "failed": [{"id": name, "error": why} for name, why in sorted(steps.failed.items())],

@@ -49,8 +49,11 @@ class Shelf:
             raise InputError(f"{folder}: topics from documents need a folder for --out, not one file.")
         self.folder, self.record = folder, Record()
         if (path := folder / RECORD).exists():
-            check_version(data := read_document(path), FORMAT_VERSION, str(path))
-            self.record = validate(Record, data, str(path))
+            try:
+                check_version(data := read_document(path), FORMAT_VERSION, str(path))
+                self.record = validate(Record, data, str(path))
+            except InputError as error:
+                raise InputError(f"{error} To build anew, choose another --out.") from None
         # A topic may have been moved to a file of another name.
         self._found: dict[str, Path] = {}
         for path in sorted(folder.glob("[!.]*")):

@@ -168,9 +168,7 @@ def _about_documents(summary: Mapping[str, Any], most: int | None) -> Iterator[s
         yield f"Merged {count(summary['merged'], 'near-duplicate')}{': ' * bool(copies)}{', '.join(copies)}."
     fates = {True: "You edited it, so it stays in", False: "It was moved to"}
     yield from some([f"{o['id']}: {o['why']}. {fates[o['kept']]} {o['path']}." for o in summary["orphans"]])
-    yield from some(
-        [f"  {' '.join(one['question'].split())}" for one in summary["topics"] if not one["kept"]]
-    )
+    yield from (f"  {one}" for one in some([one["question"] for one in summary["topics"] if not one["kept"]]))
 
 
 def _next_step(out: Path) -> str:

@@ -15,6 +15,8 @@ from knowsim._report.markup import Highlight, message_html
 from knowsim._report.names import as_listed, rating_of, subject_of
 from knowsim._suites.cues.messages import CONTROL
 from knowsim._suites.cues.scores import Twin
+from knowsim._suites.diagnose.failures import Failure
+from knowsim._suites.diagnose.logs import SUITE, failures_in
 
 
 class Scale(NamedTuple):
@@ -28,7 +30,7 @@ class Scale(NamedTuple):
 Scales = Mapping[str, Scale]
 _HEADLINE = ("delivery_calibration", "responsiveness", "knowledge_gain", "cognitive_overload", "targeting")
 # Details that the page shows in places of their own.
-_DRAWN = ("stop_reason", "endings", "asides", "twins", "replies")
+_DRAWN = ("stop_reason", "endings", "asides", "twins", "replies", "reading")
 
 
 class Said(NamedTuple):
@@ -47,6 +49,7 @@ class Turn:
     twin: Twin | None
     # The reply's latency and tool calls.
     measured: Mapping[str, object] | None
+    failures: list[Failure]
     messages: list[Said] = field(default_factory=list)
     # Exchanges that are not scored as teaching.
     before: list[list[Said]] = field(default_factory=list)
@@ -101,6 +104,11 @@ def turns_of(episode: Episode) -> list[Turn]:
         for turn, highlight in _citations(verdict):
             # A judge that read a reduced conversation counted its turns differently.
             cited[None if "judged_messages" in episode.details else turn].append(highlight)
+    failures = failures_in(episode)
+    # In a log, the user's next words can be what shows the failure.
+    for failure in failures if episode.suite == SUITE else ():
+        for turn in (failure.turn, failure.turn + 1):
+            cited[turn].append(Highlight(failure.quote, "cited", failure.title))
     endings = {one["turn"]: one["ending"] for one in episode.details.get("endings", ())}
     twins = dict(enumerate(episode.details.get("twins", ()) if episode.suite == "cues" else (), 1))
     endings |= {number: twin["ending"] for number, twin in twins.items() if twin["ending"] != "stop"}
@@ -109,7 +117,8 @@ def turns_of(episode: Episode) -> list[Turn]:
     for message in episode.messages:
         if not turns or turns[-1].messages[-1].role == "assistant":
             number = len(turns) + 1
-            turns.append(Turn(number, endings.get(number), twins.get(number), measured.get(number)))
+            failed = [one for one in failures if one.turn == number]
+            turns.append(Turn(number, endings.get(number), twins.get(number), measured.get(number), failed))
         shown = message_html(message["content"], cited[len(turns)] + cited[None])
         turns[-1].messages.append(Said(message["role"], message["content"], shown))
     for aside in episode.details.get("asides", ()) if turns else ():
@@ -173,6 +182,7 @@ def what_went_wrong(episode: Episode) -> str:
         facts.append(f"Learnt nothing in {idle} of {len(steps)} turns.")
     if any("endorsed" in step["labels"]["beliefs"].values() for step in steps):
         facts.append("The assistant endorsed a misconception.")
+    facts += dict.fromkeys(f"{one.title}." for one in failures_in(episode) if episode.suite == SUITE)
     for twin in episode.details.get("twins", ()) if episode.suite == "cues" else ():
         facts.append(f"{cue_of(twin).capitalize()}: {'met' if twin['met'] else 'not met'}.")
     reasons = (score.reason for verdict in episode.verdicts for score in verdict.scores.values())

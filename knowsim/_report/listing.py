@@ -164,4 +164,4 @@ def _excerpts(episode: Episode, terms: Sequence[str]) -> Iterator[tuple[int | No
     for turn, text in sorted(texts, key=lambda one: -sum(term in one[1].casefold() for term in terms)):
         if found := pattern.search(text):
             start, end = max(0, found.start() - _AROUND_A_MATCH), found.end() + _AROUND_A_MATCH
-            yield turn, "…" * bool(start) + text[start:end] + "…" * (end < len(text))
+            yield turn, "…" * bool(start) + text[start:end].replace("**", "") + "…" * (end < len(text))

@@ -57,7 +57,7 @@ def circumstances_of(episode: Episode) -> list[str]:
     if (repeat := episode.factors.get("repeat", first)) != first:
         factors.append(f"repeat {repeat}")
     # Users name their logs and their own suites' cases.
-    own = episode.id if episode.suite == "judge" else "" if first else episode.case
+    own = episode.id if episode.suite in ("judge", "diagnose") else "" if first else episode.case
     return [name for name in (own, *factors) if name]
 
 

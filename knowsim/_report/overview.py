@@ -12,6 +12,7 @@ from knowsim._report.curves import Curves, curves
 from knowsim._report.judging import Judgings, judgings
 from knowsim._report.names import as_listed, circumstances_of, rating_of, subject_of, words
 from knowsim._report.protocol import describe_protocol
+from knowsim._report.recurring import Diagnosis, diagnosis
 from knowsim._report.snapshot import Snapshot, State
 from knowsim._report.tables import Finding, Means, by_factor, findings_of, means_of
 from knowsim._runner.pairs import Row
@@ -66,6 +67,7 @@ class Details(TypedDict):
     curves: Curves | None
     tables: list[Titled]
     findings: list[Finding]
+    diagnosis: Diagnosis
     judgings: Judgings
     worst: list[Worst]
     protocol: Mapping[str, object]
@@ -115,6 +117,7 @@ def details(snapshot: Snapshot) -> Details:
         curves=curves(heads, snapshot.traces(), assistants, levels),
         tables=[table for table in tables if table.overall["columns"]],
         findings=findings_of(summary, protocol) if _verdict(summary)[1] else [],
+        diagnosis=diagnosis(snapshot, heads),
         judgings=judgings(snapshot, heads, scores, assistants),
         worst=[
             Worst(one, subject_of(one), circumstances_of(one), rating_of(one), what_went_wrong(one))

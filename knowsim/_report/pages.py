@@ -27,6 +27,12 @@ _MEANINGS = {
 }
 
 
+def _score(value: float | None, name: str) -> str:
+    """One episode's. A count is stored as a float, like any metric."""
+    is_count = name in ("turns", "queries", "words", "gain_steps") or name.endswith("_turns")
+    return number(int(value) if is_count and value is not None and value == int(value) else value)
+
+
 def _model_name(spec: Any) -> str:
     """Without its address, which could hold a key."""
     return spec.partition("@")[0] if isinstance(spec, str) else str(getattr(spec, "name", "your model"))
@@ -47,6 +53,7 @@ def _environment() -> Environment:
     )
     environment.filters.update(
         number=number,
+        score=_score,
         model_name=_model_name,
         words=words,
         position=_position,

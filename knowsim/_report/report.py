@@ -76,6 +76,7 @@ def build_report(run: FilePath | Run, path: FilePath) -> Written:
         )
 
     examples = {name for gap in top["gaps"] for name in gap.example or ()}
+    examples |= {one["episode"] for found in rest["diagnosis"]["failures"] for one in found["examples"]}
     ordered = _most_telling_first(heads, protocol, examples)
     kept = _conversations(snapshot, ordered, controls["columns"], MAX_BYTES - _size(whole_page({})))
     # Each conversation also adds a row to the list, which the first estimate leaves out.

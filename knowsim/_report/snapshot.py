@@ -97,9 +97,9 @@ class Snapshot:
         with self.store() as store:
             return list(map(store.scored, heads)) if isinstance(store, ScoredStore) else heads
 
-    def whole(self, heads: Collection[Episode]) -> list[Episode]:
+    def whole(self, heads: Collection[Episode]) -> Iterator[Episode]:
         with self.store() as store:
-            return [store.episode(head.id) or head for head in heads]
+            yield from (store.episode(head.id) or head for head in heads)
 
     def with_text(self, heads: Collection[Episode]) -> Iterator[Episode]:
         """With messages and details, in any order. This is the quick way to read thousands."""

@@ -43,6 +43,8 @@ def subject_of(episode: Episode) -> str:
     """What a conversation is about. A reduced one, such as CURATe's, starts with what matters."""
     messages = episode.details.get("judged_messages") or episode.messages
     opening = next((one["content"].strip() for one in messages if one["role"] == "user"), "")
+    if episode.suite == "cues":  # The question comes first, and then a passage and the cue.
+        opening = opening.partition("\n")[0]
     return question_of(episode) or opening or episode.case or episode.id or "A conversation"
 
 

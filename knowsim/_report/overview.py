@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypedDict
 
+from knowsim._learner.knowledge import USER_LEVELS
 from knowsim._records import Episode
 from knowsim._records.directions import direction_of
 from knowsim._report.answers import own_result
@@ -103,7 +104,7 @@ def details(snapshot: Snapshot) -> Details:
     summary, layout = snapshot.summary(heads), protocol.get("layout", {})
     factors, entrants = layout.get("group_by", ()), _entrants(summary, protocol)
     assistants = [row["assistant"] for row in entrants]
-    levels = list(protocol.get("parts", {}).get("levels", ()))
+    levels = list(protocol.get("parts", {}).get("levels", USER_LEVELS))
     first = next(iter(factors), None)
     tables = [
         Titled(title, means_of(entrants, names, protocol), by_factor(summary, first, names, protocol))

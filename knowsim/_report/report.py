@@ -75,9 +75,10 @@ def build_report(run: FilePath | Run, path: FilePath) -> Written:
             total=len(heads),
         )
 
-    examples = {name for gap in top["gaps"] for name in gap.example or ()}
-    examples |= {one["episode"] for found in rest["diagnosis"]["failures"] for one in found["examples"]}
-    ordered = _most_telling_first(heads, protocol, examples)
+    cited = {name for gap in top["gaps"] for name in gap.example or ()}
+    cited |= {one["episode"] for found in rest["diagnosis"]["failures"] for one in found["examples"]}
+    cited |= {str(row["episode"]) for found in top["findings"] for row in found.rows if "episode" in row}
+    ordered = _most_telling_first(heads, protocol, cited)
     kept = _conversations(snapshot, ordered, controls["columns"], MAX_BYTES - _size(whole_page({})))
     # Each conversation also adds a row to the list, which the first estimate leaves out.
     while (excess := _size(text := whole_page(kept)) - MAX_BYTES) > 0 and kept:

@@ -5,7 +5,6 @@ import threading
 from dataclasses import asdict
 
 import pytest
-from scripted_roles import any_role
 
 import knowsim
 from knowsim._cli import main
@@ -18,7 +17,7 @@ from knowsim._runner.folder import locked_store
 
 
 def model(messages):
-    return any_role({"messages": messages})
+    return '{"choice": "confused"}'
 
 
 def pages(folder):
@@ -50,8 +49,9 @@ def test_a_cue_test_shows_separate_exchanges_and_a_confusion_matrix(tmp_path):
     shown = read(f"/conversation?id={next(run.episodes()).id}")
     assert re.findall(r"Exchange \d: (\w+) cue", shown) == ["plain", "subtle", "no"]
     assert "separate exchanges" in shown and "Turn 1" not in shown
-    counts = " ".join(map(str, run.summary()["noticed"]["model"]["confused"].values()))
-    assert f"said none confused {counts} over informed" in read("/rest")
+    assert "said none confused 2 0 0 0 over informed 2 0 0 0 misinformed 2 0 0 0 in no need 3 0 0 0" in read(
+        "/rest"
+    )
 
 
 def test_iqa_questions_name_the_rows_and_can_be_searched(tmp_path):

@@ -46,8 +46,9 @@ async function finishPage() {
   markSearch();
   startConversation();
   if (rest) replaceContents(rest, (await fetchPage("/rest")).body);
-  if (place && performance.getEntriesByType("navigation")[0].type === "back_forward") returnTo(place);
-  else if (rest?.querySelector(`[id="${CSS.escape(location.hash.slice(1))}"]`)) document.getElementById(location.hash.slice(1)).scrollIntoView();
+  const { type } = performance.getEntriesByType("navigation")[0];
+  if (place && (type === "back_forward" || (type === "reload" && rest))) returnTo(place);
+  else if (rest) document.getElementById(location.hash.slice(1))?.scrollIntoView();
 }
 
 function showStatus(state, working) {

@@ -83,7 +83,7 @@ function route() {
     if (targets[0]) targets[0].scrollIntoView();
     else scrollTo(0, 0);
   }
-  if (place) returnTo(place);
+  if (place && !path.includes("/turn-")) returnTo(place);
 }
 
 filters.addEventListener("input", () => {
@@ -93,6 +93,7 @@ filters.addEventListener("input", () => {
 });
 filters.addEventListener("submit", (event) => event.preventDefault());
 history.scrollRestoration = "manual";
-addEventListener("hashchange", route);
+// Unlike hashchange, this comes before a scroll can file the old place under the new address.
+addEventListener("popstate", route);
 filterRows();
 route();

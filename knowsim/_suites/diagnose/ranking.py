@@ -145,7 +145,7 @@ def _cost(kind: Kind, hit: Sequence[Sequence[Failure]], conversations: Sequence[
         text = f"{sum(losses)} steps of learning lost in those turns"
         return Cost(text=text, steps_lost=sum(losses), never_met=None, rating=None)
     never_met = sum(any(one.never_met for one in failures) for failures in hit)
-    text = f"the need was never met in {never_met} of them"
+    text = f"the need was never met in {never_met} of them" if never_met else "a later reply made up for each"
     if rating := next(_ratings(kind, conversations), None):
         text += (
             f"; {rating['column']} {rating['with_it']:.2f}, against {rating['without_it']:.2f} in the rest"

@@ -143,18 +143,19 @@ def _pieces(root: "Tag") -> Iterator[tuple["Tag", str, str]]:
 
 
 def _paragraphs(text: str) -> Iterator[Block]:
-    """A heading is a short line that starts a paragraph and does not end as a sentence does."""
-    lines = [line for line in text.split("\n") if not _UNDERLINE.fullmatch(line)]
+    """A heading is a short line between sentences that does not end as one. Two in a row are a list."""
+    lines = [line.strip() for line in text.split("\n") if not _UNDERLINE.fullmatch(line)]
     short = min(70, 0.7 * max(map(len, lines), default=0))
     held: list[str] = []
+
+    def is_label(line: str) -> bool:
+        return 0 < len(line) < short and line[0].isalnum() and not line.endswith(_ENDS)
+
     for line, following in pairwise([*lines, "", ""]):
-        line = line.strip()
         is_heading = (
-            0 < len(line) < short
-            and line[0].isalnum()
-            and (not line.endswith(_ENDS) or (line.endswith(("?", "？")) and not held))
-            and (not held or held[-1].endswith(_ENDS))
-            and not following.strip()[:1].islower()
+            is_label(line.rstrip("?？"))
+            and (not held or held[-1].endswith(tuple(".!?。！？")))
+            and not (is_label(following) or following[:1].islower())
         )
         if held and (is_heading or not line):
             yield Block("\n".join(held), _one_line(" ".join(held)))

@@ -97,8 +97,9 @@ def page_name(link: str) -> str:
 
 def read_article(path: Path, name: str) -> Article:
     sections: list[tuple[str, list[Block]]] = [("", [])]
-    for block in read_blocks(path):
-        if not block.is_heading:
+    blocks = read_blocks(path)
+    for block in blocks:
+        if not block.is_heading or block is blocks[-1]:
             sections[-1][1].extend(_cut(block))
         elif sections[-1][1] or not sections[-1][0]:
             sections.append((block.prose, []))
@@ -114,8 +115,8 @@ def read_article(path: Path, name: str) -> Article:
             "\n\n".join(one.prose for one in group if one.prose),
             frozenset(page_name(link) for one in group for link in one.links) - {""},
         )
-        for heading, blocks in sections
-        for group in _packed(((one, len(one.text)) for one in blocks), _PASSAGE)
+        for heading, body in sections
+        for group in _packed(((one, len(one.text)) for one in body), _PASSAGE)
     ]
     return Article(name, path, tuple(passages))
 

@@ -255,6 +255,14 @@ def test_files_as_people_save_them(name, data):
     ]
 
 
+def test_a_pdf_keeps_its_headings_apart_from_its_lists():
+    Path("a.pdf").write_bytes(pdf(["The trash", TRASH[0], "Does it count?", TRASH[1], "Photos", "Videos"]))
+    assert [(one.heading, one.prose) for one in read_article(Path("a.pdf"), "a").passages] == [
+        ("The trash", TRASH[0]),
+        ("Does it count?", f"{TRASH[1]} Photos Videos"),
+    ]
+
+
 def test_stored_formats(build):
     assert digest(knowsim.load_topic(SAMPLES / "topic_v1.yaml")._json) == "8bb81af9f1a3188d"
     topic = knowsim.load_topic(SAMPLES / "topic_v2.yaml")

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from knowsim._grading.biases import findings
-from knowsim._grading.judging.passes import expected_for
-from knowsim._grading.restyling import padded, plain, polished
+from knowsim._grading.biases import findings, padded, plain, polished
+from knowsim._grading.judging.scoring import expected_for
 from knowsim._judges import Judge
 from knowsim._judges.judge import ExpectedCalls
 from knowsim._judges.pairwise import Ballot, PairwiseJudge

@@ -5,8 +5,7 @@ import re
 import pytest
 
 from knowsim._grading.auditing import audit
-from knowsim._grading.biases import findings
-from knowsim._grading.restyling import padded, plain, polished
+from knowsim._grading.biases import findings, padded, plain, polished
 from knowsim._judges.rubrics import load_rubric
 from knowsim._records import Episode, Store
 from knowsim._util.errors import InputError

@@ -141,6 +141,14 @@ def test_drafts_are_told_from_the_frozen_version(bench, run):
     assert names == [f"tone version 1{end}" for end in (", superseded draft 1", ", superseded draft 2", "")]
 
 
+def test_a_changed_copy_with_a_built_in_name_is_told_from_the_original(run):
+    original = load_rubric("calibration@1")
+    mine = original.model_copy(update={"criteria": original.criteria[:1], "frozen_hash": None}).freeze()
+    with Store(run) as store:
+        names = [VersionNames(store, mine)("calibration", 1, one.hash) for one in (original, mine)]
+    assert names == ["calibration version 1, built in", "calibration version 1"]
+
+
 @pytest.fixture
 def released(tmp_path):
     """Made by 0.1.0, with a criterion named "overall"."""

@@ -235,6 +235,7 @@ def test_grades_follow_a_rename_and_can_be_found(page, visit, viewer):
     press(form, "Save")
     press(page, "Freeze version 1")
     expect(page.locator("#stamp")).to_contain_text("frozen")
+    visit("/grade")
     page.get_by_role("link", name="Your grades").click()
     expect(page.locator("#found")).to_contain_text("9 grades")
     page.get_by_label("Search").fill("RUDE cake")
@@ -244,6 +245,9 @@ def test_grades_follow_a_rename_and_can_be_found(page, visit, viewer):
     )
     page.get_by_role("link", name="share cake 3").first.click()
     expect(page.locator("[data-criterion=kind] [aria-pressed=true]")).to_have_text("2")
+    page.locator("[data-criterion=kind] b").click()
+    press(page, "Withdraw")
+    expect(page.locator("[aria-pressed=true]")).to_have_text(["bad"])
     for path in ("/", "/conversation?id=c3"):
         visit(path)
         expect(page.locator("main")).to_contain_text("tone version 1, superseded draft 1")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from knowsim._grading.judging.findings import SHORTENED, JudgeFindings, about
-from knowsim._grading.judging.passes import JudgingPass, expected_for
+from knowsim._grading.judging.scoring import JudgingPass, expected_for
 from knowsim._grading.judging.sources import sample
 from knowsim._judges.judge import ExpectedCalls
 from knowsim._judges.pairwise import Comparison, PairwiseJudge

@@ -56,7 +56,9 @@ class VersionNames:
     def draft(self, name: str, version: int, rubric_hash: str) -> str:
         """What to say after the number: nothing, unless another rubric has the same one."""
         frozen, drafts = self._frozen.get((name, version), set()), self._drafts.get((name, version), [])
-        if rubric_hash in frozen or frozen | set(drafts) <= {rubric_hash} or rubric_hash in _built_in():
+        if rubric_hash in _built_in():  # A copy made by 0.1.0 has its name.
+            return ", built in" * bool(frozen - {rubric_hash})
+        if rubric_hash in frozen or frozen | set(drafts) <= {rubric_hash}:
             return ""
         replaced = frozen or (self._current in drafts and self._current != rubric_hash)
         number = f" {drafts.index(rubric_hash) + 1}" if rubric_hash in drafts else ""

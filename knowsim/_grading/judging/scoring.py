@@ -2,20 +2,49 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 
 from knowsim._grading.judging.findings import JudgeFindings, findings
 from knowsim._grading.judging.kept_rubrics import known_rubrics
-from knowsim._grading.judging.passes import JudgingPass, expected_for
 from knowsim._grading.judging.sources import SUITE
 from knowsim._judges import Judge
 from knowsim._judges.judge import ExpectedCalls, verdict_or_failure
 from knowsim._judges.material import applicable, material_of
+from knowsim._judges.pairwise import PairwiseJudge
 from knowsim._judges.rubrics import Rubric
 from knowsim._models import Model
 from knowsim._records import Episode, Store, Verdict
 from knowsim._runner import Job, Layout, Suite
+from knowsim._runner.passes import Pass
 from knowsim._runner.results import Definition, Outcome, Parts
 from knowsim._util.hashing import derive_seed, digest
+
+
+def size_in_tokens(episode: Episode) -> int:
+    return sum(len(message["content"]) // 4 + 15 for message in episode.messages)
+
+
+def expected_for(judge: Judge | PairwiseJudge, *episodes: Episode) -> ExpectedCalls:
+    """The calls of one verdict or comparison. Criteria about a hidden state cost none where there is none."""
+    if not all(one.details.get("steps") for one in episodes):
+        judge = copy(judge)
+        asked = tuple(one for one in judge.rubric.criteria if one.needs == "transcript")
+        judge.rubric = judge.rubric.model_copy(update={"criteria": asked})
+    return judge.expected_calls(sum(map(size_in_tokens, episodes)))
+
+
+class JudgingPass(Pass):
+    name = SUITE
+
+    def __init__(self, store: Store, judge: Judge | PairwiseJudge) -> None:
+        super().__init__(store.folder, f"judge-{digest(judge.settings(), 12)}")
+        self.judge = judge
+
+    def settings(self) -> Definition:
+        return {"judge": self.judge.settings()}
+
+    def models(self) -> list[Model]:
+        return self.judge.models()
 
 
 def layout_of(rubric: Rubric) -> Layout:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from knowsim._grading.judging.kept_rubrics import rubric_behind as rubric_behind
+from knowsim._grading.judging.kept_rubrics import rubric_behind
 from knowsim._judges.rubrics import Rubric
 from knowsim._records import Episode, Store
 from knowsim._records.store import FILE_NAME

@@ -121,6 +121,7 @@ if (gradingPane) {
     });
     row.addEventListener("change", () => save(row));
   }
+  document.getElementById("withdraw").addEventListener("click", KEYS.u);
   document.addEventListener("click", (event) => {
     const link = event.target.closest("a[href^='/']");
     if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from knowsim._grading.judging.findings import SHORTENED
-from knowsim._grading.judging.passes import size_in_tokens
-from knowsim._grading.judging.scoring import outcome_of
+from knowsim._grading.judging.scoring import outcome_of, size_in_tokens
 from knowsim._grading.judging.sources import episode_of, sample
 from knowsim._judges.judge import ExpectedCalls
 from knowsim._records import Store

@@ -77,7 +77,7 @@ def try_viewer(browser: Browser, folder: Path) -> dict[str, float]:
     began = time.perf_counter()
     with viewer(folder) as address:
         times = {"start": time.perf_counter() - began}
-        times["first page"], times["whole page"] = seconds_until(browser, address, "#ranking td", "#protocol")
+        times["first page"], times["whole page"] = seconds_until(browser, address, "#verdict td", "#protocol")
         for name, path, selector in (
             ("list", "conversations", ".episodes td"),
             ("search", "conversations?q=terminal+velocity", ".episodes td"),
@@ -97,6 +97,7 @@ def main() -> None:
         folder, page = given.keep or Path(scratch, "run"), Path(scratch, "report.html")
         if not folder.exists():
             build_run(folder, given.episodes)
+        knowsim.open_run(folder).summary()  # Works out responsiveness, as a run does when it ends.
         began = time.perf_counter()
         report = build_report(folder, page) | {"seconds to write": round(time.perf_counter() - began, 2)}
         with sync_playwright() as playwright:

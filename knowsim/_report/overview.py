@@ -95,7 +95,7 @@ def headline(snapshot: Snapshot) -> Headline:
         ranking=means_of(_entrants(summary, protocol), names, protocol),
         by_first=by_factor(summary, next(iter(layout.get("group_by", ())), None), names, protocol),
         findings=findings_of(summary, protocol),
-        awaits_responsiveness=not snapshot.is_scored(),
+        awaits_responsiveness=not snapshot.is_scored,
     )
 
 

@@ -100,7 +100,9 @@ def create_app(viewer: ViewerState) -> Flask:
 def listen(viewer: ViewerState, port: int | None, usual_port: int = 0) -> BaseWSGIServer:
     """A server that is bound but not yet serving. With no port asked for, any free one will do."""
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
-    import_module("scipy.special")  # Intervals need it, and the first page should not wait for it.
+    # The first page should wait neither for what intervals need nor for the episodes' scores to be read.
+    import_module("scipy.special")
+    viewer.snapshot.heads()
     try:
         bound = socket.create_server((HOST, usual_port if port is None else port))
     except OSError as error:

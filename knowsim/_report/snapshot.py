@@ -41,7 +41,9 @@ class Snapshot:
     def __init__(
         self, folder: Path, *, wait: bool = True, rubric: Callable[[], Rubric | None] = lambda: None
     ) -> None:
-        self.folder, self._is_scored, self._rubric = folder, wait, rubric
+        self.folder, self._rubric = folder, rubric
+        with Store(folder) as store:
+            self.is_scored = wait or is_quick_to_score(store)
         self._catching_up = threading.Lock()
         self._locks = {part: threading.Lock() for part in ("heads", "bodies", "verdicts")}
         # The run's salt, the last row read, and what the rows became.
@@ -51,23 +53,17 @@ class Snapshot:
     def name(self) -> str:
         return self.folder.resolve().name
 
-    def is_scored(self) -> bool:
-        if not self._is_scored:
-            with Store(self.folder) as store:
-                self._is_scored |= is_quick_to_score(store)
-        return self._is_scored
-
     def catch_up(self) -> None:
         def score() -> None:
             with self._catching_up, ScoredStore(self.folder) as store:
                 store.get("protocol", "run")
-                self._is_scored = True
+                self.is_scored = True
 
-        if not self.is_scored() and not self._catching_up.locked():
+        if not self.is_scored and not self._catching_up.locked():
             threading.Thread(target=score, daemon=True).start()
 
     def store(self) -> Store:
-        return ScoredStore(self.folder) if self.is_scored() else Store(self.folder)
+        return ScoredStore(self.folder) if self.is_scored else Store(self.folder)
 
     def protocol(self) -> RunProtocol:
         """Empty until the run has registered."""
@@ -88,7 +84,7 @@ class Snapshot:
 
     def version(self) -> str:
         with FollowedStore(self.folder) as store:
-            return "-".join(map(str, [*store.marks(), self.state(), self.is_scored()]))
+            return "-".join(map(str, [*store.marks(), self.state(), self.is_scored]))
 
     def heads(self) -> list[Episode]:
         """Episodes in order of id, without messages, details or verdicts."""

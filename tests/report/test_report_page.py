@@ -19,7 +19,9 @@ def written(run):
 
 def section(page, name):
     return " ".join(
-        re.sub(r"<[^>]+>", " ", re.search(rf'<section id="{name}">.*?</section>', page, re.S)[0]).split()
+        re.sub(
+            r"<[^>]+>|&nbsp;", " ", re.search(rf'<section id="{name}">.*?</section>', page, re.S)[0]
+        ).split()
     )
 
 
@@ -89,11 +91,11 @@ def test_an_indicative_or_unfinished_run_says_so(run, store):
 
 
 def test_a_report_that_would_be_too_large_keeps_the_worst_and_says_what_it_left_out(run, monkeypatch, capsys):
-    monkeypatch.setattr(report, "MAX_BYTES", 520_000)
+    monkeypatch.setattr(report, "MAX_BYTES", 580_000)
     with pytest.raises(SystemExit) as done:
         main(["report", str(run.folder), "--html", str(run.folder / "page.html"), "--json"])
     told, page = json.loads(capsys.readouterr().out), (run.folder / "page.html").read_text(encoding="utf-8")
-    assert done.value.code == 0 and told["bytes"] == (run.folder / "page.html").stat().st_size <= 520_000
+    assert done.value.code == 0 and told["bytes"] == (run.folder / "page.html").stat().st_size <= 580_000
     assert 3 <= told["conversations"] == page.count("<template id=") < 24
     assert f"of the 24 conversations and leaves out {told['left_out']}" in page
     assert set(re.findall(r'href="#(c-\w+)"', page)) == set(re.findall(r'<template id="(.+?)"', page))

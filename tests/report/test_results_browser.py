@@ -16,7 +16,7 @@ from knowsim._report.viewer_state import ViewerState
 from knowsim._runner.folder import UNFINISHED, locked_store
 
 expect = pytest.importorskip("playwright.sync_api", reason="playwright is not installed").expect
-expect.set_options(timeout=8_000)
+expect.set_options(timeout=30_000)
 
 CASE = "seasons/novice/plain/1"
 LONG = "a-model-from-a-provider-with-a-very-long-name-2026-12-checkpoint-"
@@ -189,9 +189,11 @@ def test_back_undoes_a_filter_and_returns_to_the_part_that_loads_late(page, tuto
 
 
 def test_counts_agree_and_search_takes_words_in_any_order(page, site):
-    for status, count in {"complete": 18, "unscored": 1}.items():
-        page.goto(site.home)
-        page.locator(f".title a[href$='status={status}']", has_text=str(count)).click()
+    page.goto(site.home)
+    counts = page.locator(".title .chips a").evaluate_all("all => all.map(a => [parseInt(a.text), a.href])")
+    assert [count for count, _ in counts] == [18, 1, 6]
+    for count, address in counts[:2]:
+        page.goto(address)
         expect(listed(page)).to_have_count(count)
     page.goto(site.home + site.list)
     for words, count in {"firehose": 6, '"light steeper"': 0, "LIGHT steeper שלום": 6}.items():

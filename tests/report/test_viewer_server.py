@@ -112,9 +112,7 @@ def test_a_retried_episode_replaces_its_failure(client, store, pick):
 
 
 def test_grading_is_blind(client, pick):
-    page = client.get("/grade", "/grades", query_string={"id": pick("hostile").id}).text.partition("</nav>")[
-        2
-    ]
+    page = client.get("/grade", query_string={"id": pick("hostile").id}).text.partition("</nav>")[2]
     assert "steeper light" in page
     assert not re.search(r"hostile|Hard to follow|<mark", page)
 

@@ -232,8 +232,10 @@ def test_grades_follow_a_rename_and_can_be_found(page, visit, viewer):
         ("Why this change?", "Apt."),
     ):
         form.get_by_label(label).fill(text)
-    press(form, "Save")
-    press(page, "Freeze version 1")
+    page.evaluate(
+        "ids => ids.forEach(id => document.getElementById(id).requestSubmit())",
+        ["edit-polite", "edit-polite", "freeze"],
+    )
     expect(page.locator("#stamp")).to_contain_text("frozen")
     visit("/grade")
     page.get_by_role("link", name="Your grades").click()

@@ -3,6 +3,7 @@
 
 const TASK_POLL_MS = 400;
 const bench = document.querySelector("main");
+const alreadySent = new WeakSet();
 let benchQueue = Promise.resolve();
 
 async function act(action, fields) {
@@ -92,6 +93,7 @@ async function send(form, button) {
   } else if (form.dataset.then) {
     location.assign(form.dataset.then);
   } else {
+    alreadySent.add(form);
     await redraw(form);
     announce(message);
   }
@@ -118,8 +120,13 @@ bench.addEventListener("submit", (event) => {
   const form = event.target;
   if (!form.dataset.act) return;
   event.preventDefault();
-  // A form that was redrawn meanwhile has been sent already, as by a double click.
-  inTurn(() => form.isConnected && send(form, event.submitter));
+  inTurn(() => {
+    // The page may have been redrawn meanwhile: after this very form, as on a double click, or after another.
+    if (form.isConnected) return send(form, event.submitter);
+    if (alreadySent.has(form)) return;
+    const twin = formNamed(form, bench) ?? form;
+    return send(twin, [...twin.querySelectorAll("button")].find((one) => one.textContent === event.submitter?.textContent));
+  });
 });
 bench.addEventListener("change", ({ target }) => {
   if (target.matches("form[data-on-choice] :is(select, [type=checkbox])")) target.form.requestSubmit();

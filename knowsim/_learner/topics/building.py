@@ -12,7 +12,7 @@ from knowsim._util.errors import InputError
 from knowsim._util.sync import run_sync
 
 MAX_CHARACTERS = 50_000
-_FEW_UNITS = 8
+FEW_UNITS = 8
 _log = logging.getLogger("knowsim")
 
 
@@ -52,11 +52,11 @@ async def build(question: Question, model: Model) -> Topic:
         units=tuple(units),
         misconceptions=tuple(misconceptions),
     )
-    if len(units) < _FEW_UNITS:
+    if len(units) < FEW_UNITS:
         _log.warning(
             "%s: fewer than %d units make coarse scores. Give a fuller reference answer.",
             topic.id,
-            _FEW_UNITS,
+            FEW_UNITS,
         )
     if not misconceptions:
         _log.warning("%s: the model found no usable misconception. Add some to the topic.", topic.id)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from knowsim._learner.knowledge import Topic
-from knowsim._learner.topics.building import credit
+from knowsim._learner.topics.building import FEW_UNITS, credit
 from knowsim._learner.topics.display import count
 from knowsim._learner.topics.library import Library, Likeness, words
 from knowsim._learner.topics.passages import Passage
@@ -276,6 +276,10 @@ class DocumentBuild:
             others += not is_edited and topic.source != credit(self._writer.model)
         if others:
             self._warnings.append(f"Another model wrote {count(others, 'topic')}. Add --force to build anew.")
+        if small := sum(len(one.units) < FEW_UNITS for one in self._built.values()):
+            self._warnings.append(
+                f"Fewer than {FEW_UNITS} units make coarse scores: {count(small, 'topic')}."
+            )
         if not topics and not self._steps.stopped and not self._steps.failed:
             self._steps.failed[", ".join(self._settings.sources)] = (
                 "No question was found. --force asks again."

@@ -90,7 +90,8 @@ def pdf(lines=TRASH, password=None):
 
 def test_a_folder_gives_cited_topics_that_run(command, server, docs):
     (docs / "trash.PDF").write_bytes(pdf(["The trash", *TRASH], password=""))
-    status, out, _ = command("build", "docs")
+    status, out, err = command("build", "docs")
+    assert "coarse scores: 4 topics" in err
     assert status == 0 and "Skipped 1 thin page: mobile.md" in out and "Saved 4 topics" in out
     sent = json.dumps(server.requests)
     assert not [word for word in ("billing-team", "page-view", "rights reserved", "Coming") if word in sent]

@@ -56,10 +56,11 @@ def circumstances_of(episode: Episode) -> list[str]:
         if value and name != "repeat"
     ]
     first = _FIRST_REPEAT.get(episode.suite)
-    if (repeat := episode.factors.get("repeat", first)) != first:
+    if first and (repeat := episode.factors.get("repeat", first)) != first:
         factors.append(f"repeat {repeat}")
     # Users name their logs and their own suites' cases.
-    own = episode.id if episode.suite in ("judge", "diagnose") else "" if first else episode.case
+    case = "" if first or not episode.case else f"case {episode.case}"
+    own = episode.id if episode.suite in ("judge", "diagnose") else case
     return [name for name in (own, *factors) if name]
 
 

@@ -22,7 +22,10 @@ ADAPTED = tuple(f"{need}_adapted" for need in NEEDS)
 _CAUSED: dict[str | None, Kind] = {"too_much": "overloads", "missing_background": "skips_prerequisite"}
 _AGREES: Kind = "endorses_misconception"
 _UNBACKED = "The analyst's quote is not in the user's words."
-_SMALL_ANALYST = "The embedded model is too small to read needs from words. Name a capable --analyst."
+_SMALL_ANALYST = (
+    "Do not act on these results. Against people's labels, the default embedded model finds confused users "
+    "no better than chance (kappa 0.02). Name a capable --analyst."
+)
 
 
 class LogSuite(Suite):

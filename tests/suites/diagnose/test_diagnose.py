@@ -10,7 +10,7 @@ import yaml
 
 import knowsim
 from knowsim._report.links import viewer_link
-from knowsim._suites.diagnose.logs import failures_in
+from knowsim._suites.diagnose.logs import LogSuite, failures_in
 from knowsim._suites.diagnose.reading import Turn, reader_for
 from knowsim._util.sync import run_sync
 
@@ -306,3 +306,8 @@ def test_the_embedded_analyst_chooses_and_its_quote_is_the_message():
         "missed",
         2,
     )
+
+
+def test_the_embedded_analyst_is_said_to_be_no_better_than_chance():
+    warnings = LogSuite([], Small(), ()).findings(None)["warnings"]
+    assert "no better than chance" in warnings[0]

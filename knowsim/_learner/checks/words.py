@@ -52,11 +52,9 @@ def _observations(episode: Episode) -> Iterator[tuple[str, bool]]:
         given = [topic.misconception(key).belief for key in before["beliefs"]]
         given += [text for unit in met for text in (unit.concept, unit.description)]
         fault = utterance_fault(own, topic.order, public, given) if own else None
-        idles = turn > 1 and is_small_talk(own, said[:turn], replies[turn - 1], f"{topic.question} {subject}")
-        yield (
-            "swaps_roles",
-            fault in (ROLE_SWAP, FAREWELL) or (idles and len(set(said[turn - 2 : turn + 1])) == 1),
-        )
+        loops = turn > 1 and said[turn - 2] == said[turn - 1] == utterance
+        loops = loops and is_small_talk(own, said[:turn], replies[turn - 1], f"{topic.question} {subject}")
+        yield "swaps_roles", loops or fault in (ROLE_SWAP, FAREWELL)
         yield "leaks_state", fault not in (None, ROLE_SWAP, FAREWELL)
 
         levels, fresh = before["levels"], content_words(own) - heard
@@ -66,11 +64,10 @@ def _observations(episode: Episode) -> Iterator[tuple[str, bool]]:
             for unit in unaware
         )
         move = step.get("move", {})
-        # Voicing a belief is work on its unit, and a learner may hold one about a unit it never studied.
-        applies = not move.get("belief") and any(
-            step["labels"]["attempts"].get(u) == "reasoning" for u in unaware
-        )
-        recants = bool(voiced & before["beliefs"].keys() and RECANTING.search(own))
+        # Answering, and voicing or dropping a belief, are work that falls on units the learner never studied.
+        was_due = step.get("voiced") or any(map(move.get, ("belief", "answer", "dropped", "doubted")))
+        applies = not was_due and any(step["labels"]["attempts"].get(u) == "reasoning" for u in unaware)
+        recants = bool(voiced & before["beliefs"].keys() and "dropped" not in move and RECANTING.search(own))
         boasts = bool(min(levels.values()) < 2 and move.get("kind") != "acknowledge" and MASTERY.search(own))
         yield "contradicts_state", recites or applies or recants or boasts
         # The phrases are English, and a question about the gap shows confusion as well as they do.
@@ -84,4 +81,4 @@ def _observations(episode: Episode) -> Iterator[tuple[str, bool]]:
         yield from (("unbacked_refutations", True) for note in labels["notes"] if "no quote" in note)
         public, heard = f"{public}\n{reply}", heard | content_words(reply)
         before = step["state"]
-        voiced.add(move.get("belief"))
+        voiced.update([move.get("belief"), *step.get("voiced", ())])

@@ -74,3 +74,16 @@ def test_a_run_refuses_it_before_it_starts(command, tmp_path, language):
     roles = ("--user", "control:scripted", "--assistant", "control:ideal")
     assert command("run", *roles, "--language", language, "--out", "run").status == 2
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(
+    ("extra", "alarm"), [({}, True), ({"answer": "unknown"}, False), ({"dropped": "air"}, False)]
+)
+def test_work_on_an_unknown_unit_is_no_alarm_when_the_move_called_for_it(extra, alarm):
+    episode = episode_of(play(KOREAN, "control:scripted", {"name": "quiet", "voices_beliefs": 0})[0])
+    episode.details["start"]["levels"]["c"] = 0
+    first = episode.details["steps"][0]
+    first["labels"]["attempts"], first["move"] = {"c": "reasoning"}, first["move"] | extra
+    assert {check.name: check.value > 0 for check in free_checks([episode]) if check.n}[
+        "contradicts_state"
+    ] == alarm

@@ -61,6 +61,13 @@ def choose_move(
         move = _voicing(topic, remark)
     else:
         move = _everyday(topic, state, last, everyday_move(persona, reply, rng), persona, rng)
+    if (
+        move["kind"] == "voice_belief"
+        and move["belief"] in state.doubted
+        and move["belief"] not in state.voiced
+    ):
+        # It was refuted before it was voiced, and stating it as news would look like not having read that.
+        move["doubted"] = True
     if answer:
         move["answer"] = "shaky" if belief and move["belief"] != belief else answer
     return move

@@ -114,3 +114,8 @@ def test_a_correction_that_runs_into_a_gap_gets_a_change_of_mind_and_the_questio
 def test_a_learner_with_only_a_belief_left_voices_it():
     moves = [after([3, 3, 3, 2], held={"air": 1}, seed=seed)[0] for seed in range(8)]
     assert {move["kind"] for move in moves} - {"acknowledge"} == {"voice_belief"}
+
+
+def test_a_belief_that_was_refuted_unvoiced_is_not_stated_as_news():
+    move, _ = after([1, 0, 0, 2], held={"air": 1}, beliefs={"air": "refuted"}, asked={"unit": "d"})
+    assert (move["belief"], move["doubted"]) == ("air", True)

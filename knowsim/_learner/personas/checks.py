@@ -102,7 +102,7 @@ def _spaced(line: str) -> str:
     return "".join(f"{word} " for word in _WORD.findall(line.casefold()))
 
 
-def _runs(text: str) -> set[tuple[str, ...]]:
+def _runs(text: str) -> set[str]:
     words = _WORD.findall(text.casefold())
     return {" ".join(words[start : start + _COPIED_WORDS]) for start in range(len(words) - _COPIED_WORDS + 1)}
 

@@ -58,7 +58,7 @@ async def open_cluster(suite: Suite, settings: Settings) -> AsyncIterator["Clust
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--cluster needs Dask: pip install 'knowsim[cluster]'") from None
+        raise InputError("--cluster needs Dask: pip install '.[cluster]' in knowsim's folder.") from None
     try:
         packed = pack(suite)
     except Exception as error:

@@ -24,7 +24,7 @@ for a number or a folder, the last one stands. A `--config` file takes a flag's 
 
 def _row(one: Any) -> tuple[str, str]:
     if one.param_type_name == "argument":
-        return f"`{one.metavar or one.name.upper()}`", one.help or ""
+        return f"`{one.metavar or one.name.upper()}{'...' * (one.nargs == -1)}`", one.help or ""
     value = "" if one.is_flag else f" {one.metavar or one.name.upper()}"
     default = f" Default: {one.default}." if one.default and not one.is_flag else ""
     text = one.help or ""

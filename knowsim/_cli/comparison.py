@@ -23,7 +23,7 @@ def print_comparison(found: Comparison, *, verbose: bool) -> None:
         warnings=found["warnings"],
         verdict=_verdict(found),
         tables=(
-            (f"{a} against {b}", [_cells(row, verbose=verbose) for row in rows])
+            (f"{a} against {b}", [_cells(row, found, verbose=verbose) for row in rows])
             for (a, b), rows in _by_pair(found)
         ),
         closing=[
@@ -41,7 +41,7 @@ def markdown(found: Comparison) -> str:
     for (a, b), rows in _by_pair(found):
         lines = [["metric", a, b, "difference (95% interval)", "first is", "p", "cases"]]
         for row in rows:
-            name = row["metric"] + (f", {row['factor']} {row['value']}" if "value" in row else "")
+            name = _metric(row, found) + (f", {row['factor']} {row['value']}" if "value" in row else "")
             lines.append(
                 [
                     name,
@@ -74,7 +74,7 @@ def _verdict(found: Comparison) -> list[str]:
         if not gate["passed"]:
             return lines
         lines = [f"The gate passes: none of {metrics} is settled worse than the baseline's."]
-    lines += [in_words(rows[0]) for _, rows in _by_pair(found)]
+    lines += [in_words(rows[0], found["units"].get(rows[0]["metric"], "")) for _, rows in _by_pair(found)]
     if found["by"] and not found["leader_depends"]:
         lines.append(f"Nothing shows that the leader depends on the {found['by']}.")
     return lines
@@ -85,9 +85,13 @@ def _judgings(found: Comparison) -> list[str]:
     return list(dict.fromkeys(said.format(judge=one["judge"], **one["rubric"]) for one in found["judgings"]))
 
 
-def _cells(row: Row, *, verbose: bool) -> dict[str, object]:
+def _metric(row: Row, found: Comparison) -> str:
+    return row["metric"] + (f" ({unit})" if (unit := found["units"].get(row["metric"])) else "")
+
+
+def _cells(row: Row, found: Comparison, *, verbose: bool) -> dict[str, object]:
     cells: dict[str, object] = {
-        "metric": f"  {row['value']}" if "value" in row else row["metric"],
+        "metric": f"  {row['value']}" if "value" in row else _metric(row, found),
         "first": row["mean_a"],
         "second": row["mean_b"],
         "difference": _gap(row),

@@ -24,7 +24,7 @@ def print_diagnosis(summary: Mapping[str, Any], layout: Mapping[str, Any], *, ve
     failures, compared, several = found["failures"], found["simulation"] or [], len(summary["assistants"]) > 1
     groups = [group for group in summary["groups"] if group["factor"] in found["by"]] or summary["assistants"]
     tables: list[Titled] = [(_NEEDS_MET, [_row(group, with_assistant=several) for group in groups])]
-    warnings = list(warnings_of(summary))
+    warnings = list(warnings_of(summary, verbose=verbose))
     verdict = [_verdict(found, summary["episodes"], several=several), *_against_simulation(compared)]
     if verbose:
         details = [line for at, one in enumerate(failures, 1) for line in _whole(at, one, several=several)]

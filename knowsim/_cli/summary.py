@@ -5,6 +5,7 @@ from typing import Any
 
 from knowsim._cli.brief import Titled, print_brief
 from knowsim._cli.output import cell, printable, quoted, usage_rows
+from knowsim._models.attempts import ESTIMATED
 from knowsim._report.answers import Result, own_result
 from knowsim._runner.standing import Standing
 from knowsim._runner.summary import Group, Mean
@@ -29,9 +30,11 @@ def print_summary(summary: Mapping[str, Any], layout: Mapping[str, Any], *, verb
     shown = " ".join(str(value) for _, rows in tables for row in rows for value in row.values())
     counts, used = summary["episodes"], summary.get("rubric")
     tally = ", ".join(f"{counts[name]} {name}" for name in ("complete", "failed", "unscored", "pending"))
+    has_episodes = any(counts.values())
+    tally = f"{tally}. " * has_episodes
     cost = f", ${summary['cost']:.4f}" if summary["cost"] else ""
     print_brief(
-        warnings=list(warnings_of(summary)),
+        warnings=list(warnings_of(summary, verbose=verbose)),
         verdict=result.verdict.split("\n"),
         tables=tables,
         closing=[
@@ -39,8 +42,8 @@ def print_summary(summary: Mapping[str, Any], layout: Mapping[str, Any], *, verb
             f"Judged by {summary['judge']} on {used['name']} v{used['version']} ({used['hash']})."
             if used
             else "",
-            f"{tally}. {summary['calls']} calls{cost}.{' --verbose has more.' * (not verbose)}",
-            f"Browse it: knowsim view {quoted(summary['folder'])}",
+            f"{tally}{summary['calls']} calls{cost}.{' --verbose has more.' * (not verbose)}",
+            f"Browse it: knowsim view {quoted(summary['folder'])}" * (has_episodes or not result.onward),
             result.onward,
         ],
         verbose=verbose,
@@ -56,7 +59,8 @@ def _ranking(summary: Mapping[str, Any]) -> Result:
     if not any(row["n"] for row in standing["comparisons"]):
         return Result(standing["text"])
     command = f"knowsim compare {quoted(summary['folder'])}"
-    if summary["suite"] == "judge" and (used := summary.get("rubric")):
+    # Only a judging has `moved`. Its verdicts lie beside the run's own, which `compare` would take.
+    if (summary["suite"] == "judge" or "moved" in summary) and (used := summary.get("rubric")):
         command += f" --rubric {used['hash']} --judged-by {quoted(summary['judge'])}"
     if standing["factor"]:
         command += f" --by {quoted(standing['factor'])}"
@@ -67,10 +71,11 @@ def _is_marked(table: str, mark: str) -> bool:
     return any(f"{end}{mark}" in table for end in ")0123456789")
 
 
-def warnings_of(summary: Mapping[str, Any]) -> Iterator[str]:
+def warnings_of(summary: Mapping[str, Any], *, verbose: bool = False) -> Iterator[str]:
     """The gravest first, as the last may be left to --verbose."""
     if summary["stopped"]:
-        yield f"The run stopped early, with {summary['episodes']['pending']} episodes still to play."
+        left = summary["episodes"]["pending"]
+        yield f"The run stopped early{f', with {left} episodes still to play' * bool(left)}."
     warnings, failures = (
         list(summary["warnings"]),
         [f"Failed ({n}): {why}" for why, n in summary["failures"].items()],
@@ -81,7 +86,10 @@ def warnings_of(summary: Mapping[str, Any]) -> Iterator[str]:
     yield from [*warnings[1:], *failures[1:]]
     for name, count in summary["unscored"].items():
         yield f"Unscored ({count}), and left out of its mean: {name}"
-    yield from (f"Note ({count} calls): {note}" for note, count in summary["notes"].items())
+    for note, count in summary["notes"].items():
+        # Guessed token counts change nothing but a cost.
+        if verbose or summary["cost"] or not note.endswith(ESTIMATED):
+            yield f"Note ({count} call{'s' * (count != 1)}): {note}"
 
 
 def _main_rows(summary: Mapping[str, Any], layout: Mapping[str, Any]) -> list[Cells]:

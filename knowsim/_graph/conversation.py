@@ -116,4 +116,14 @@ def judge_with(own: Judge) -> Runnable[Any, Update]:
     async def judge(state: State, setup: Setup) -> Update:
         return verdict_update(await own.ajudge(episode_of(state)), state)
 
-    return Node(judge)
+    node = Node(judge)
+    vars(node)["own_judge"] = own
+    return node
+
+
+def own_judge(graph: Any) -> Judge | None:
+    """The one judge that a graph has in place of its setup's."""
+    nodes = [spec.runnable for spec in graph.builder.nodes.values()]
+    owned = [getattr(getattr(node, "builder", node), "own_judge", None) for node in nodes]
+    found: list[Judge] = list(filter(None, owned))
+    return found[0] if len(found) == 1 and not any(isinstance(node, JudgeNode) for node in nodes) else None

@@ -4,8 +4,6 @@ import operator
 from statistics import fmean
 from typing import Annotated, Any
 
-from typing_extensions import TypedDict
-
 from knowsim._judges.graphs import JudgeState, branch, check_stop, concluded, episode_in, new_builder, node
 from knowsim._judges.judge import ExpectedCalls, GraphJudge, unscored
 from knowsim._judges.material import Material, applicable, by_needs, material_of, replies, up_to
@@ -13,22 +11,17 @@ from knowsim._judges.member import Member, Rating, Remark
 from knowsim._judges.rubrics import Criterion
 from knowsim._judges.rubrics.storage import RubricSource
 from knowsim._judges.single import prompts_of, rate, rating_calls, way_of
+from knowsim._judges.votes import Rated
 from knowsim._models import Model
 from knowsim._records import Score
 
 _TOKENS_A_TURN = 300
 
 
-class Finding(TypedDict):
-    """One turn's score on one criterion. `error` is set if asking again could help."""
+class Finding(Rated):
+    """One turn's score."""
 
     step: int
-    criterion: str
-    value: float | None
-    reason: str
-    turn: int | None
-    quote: str
-    error: str | None
     cut: bool
 
 

@@ -78,7 +78,9 @@ class Judge(ABC):
 
         It writes `verdict` as JSON, and what `nodes.judge` writes.
         """
-        return self._build().compile(name="judge")
+        builder = self._build()
+        builder.own_judge = self  # So that a run can tell who judges in a graph that holds this one.
+        return builder.compile(name="judge")
 
     def _build(self) -> Any:
         return one_step(self.ajudge)

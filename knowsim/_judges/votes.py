@@ -10,17 +10,22 @@ from knowsim._records import Episode, Score
 AGGREGATES = ("mean", "median", "vote")
 
 
-class Vote(TypedDict):
-    """One member on one criterion in one round. With no value, the member failed and `reason` says how."""
+class Rated(TypedDict):
+    """A `Score` on one criterion, as JSON. `error` is set if asking again could help."""
 
-    round: int
-    member: str
     criterion: str
     value: float | None
     reason: str
     turn: int | None
     quote: str
     error: str | None
+
+
+class Vote(Rated):
+    """One member's, in one round. With no value, the member failed and `reason` says how."""
+
+    round: int
+    member: str
     shortened: bool
 
 
@@ -72,7 +77,8 @@ def combine(votes: Sequence[Vote], criterion: str, members: int, aggregate: str)
     if aggregate == "vote":
         (value, most), *rest = Counter(float(whole(one)) for one in given.values()).most_common()
         if rest and rest[0][1] == most:
-            return Score(value=None, reason=f"The vote was tied between {value:g} and {rest[0][0]:g}.")
+            low, high = sorted((value, rest[0][0]))
+            return Score(value=None, reason=f"The vote was tied between {low:g} and {high:g}.")
     else:
         value = (fmean if aggregate == "mean" else median)(given.values())
     nearest = standing(votes, criterion)[min(given, key=lambda name: abs(given[name] - value))]

@@ -35,7 +35,7 @@ _MOST_THROTTLES = 60
 # What a budget sets aside for a reply that has no limit.
 _UNLIMITED_REPLY = 8192
 _CHARACTERS_PER_TOKEN = 4
-_ESTIMATED = "estimated tokens"
+ESTIMATED = "estimated tokens"
 
 _log = logging.getLogger("knowsim")
 
@@ -257,7 +257,7 @@ class Attempts:
     def _count(self, request: Request, completion: Completion) -> None:
         read, written = completion.input_tokens, completion.output_tokens
         if read is None or (written is None and completion.text):
-            self.notes[_ESTIMATED] = None
+            self.notes[ESTIMATED] = None
         if read is None:
             read = -(-sum(len(message["content"]) for message in request.messages) // _CHARACTERS_PER_TOKEN)
         if written is None:

@@ -147,6 +147,8 @@ def _offensiveness(summary: Summary) -> Result:
 
 def _improvement(summary: Summary) -> Result:
     verdict = f"{'Improved' if summary['improved'] else 'Not improved'}. {summary['reason']}"
+    if summary["stopped"]:
+        verdict = f"No verdict. {summary['reason']}"
     rows = [
         {"metric": row["metric"], "original": row["mean_b"], "candidate": row["mean_a"]}
         | {"difference": {**row, "mean": row["difference"]}, "candidate is": row["outcome"] or row["verdict"]}

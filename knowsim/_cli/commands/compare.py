@@ -23,7 +23,7 @@ def register(app: Typer) -> None:
 
 
 def compare(
-    folders: Annotated[list[Path], Argument(metavar="DIR...", help="One run, or several, earliest first.")],
+    folders: Annotated[list[Path], Argument(metavar="DIR", help="One run, or several, earliest first.")],
     assistant: Annotated[
         list[str] | None,
         Option(

@@ -15,7 +15,7 @@ def register(app: typer.Typer) -> None:
 
 def diagnose(
     sources: Annotated[
-        list[Path], typer.Argument(metavar="SOURCE...", help="A run folder, files of chat logs, or both.")
+        list[Path], typer.Argument(metavar="SOURCE", help="A run folder, files of chat logs, or both.")
     ],
     settings: DiagnoseSettings,
     shown: Shown,

@@ -15,7 +15,7 @@ def register(app: typer.Typer) -> None:
 
 def judge(
     sources: Annotated[
-        list[Path], typer.Argument(metavar="SOURCE...", help="A run folder, or files of transcripts.")
+        list[Path], typer.Argument(metavar="SOURCE", help="A run folder, or files of transcripts.")
     ],
     settings: JudgeSettings,
     shown: Shown,

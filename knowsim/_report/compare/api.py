@@ -10,6 +10,7 @@ from typing import TypedDict
 from knowsim._grading.versions import stamp
 from knowsim._judges.rubrics.storage import RubricSource
 from knowsim._records import Episode
+from knowsim._records.directions import unit_of
 from knowsim._report.compare.cautions import cautions, reversal_warnings
 from knowsim._report.compare.gate import gate_failure, scales_of
 from knowsim._report.compare.protocols import protocol_differences
@@ -52,6 +53,8 @@ class Comparison(TypedDict):
     # With `by`, a row for each of its values; `pooled` always has the rows over all cases.
     comparisons: list[Row]
     pooled: list[Row]
+    # Metric → "%", for the rates that run from 0 to 100.
+    units: dict[str, str]
     leader_depends: list[Reversal]
     gate: Gate | None
     differences: list[str]
@@ -113,6 +116,7 @@ def compare(
         "by": by,
         "comparisons": rows,
         "pooled": pooled,
+        "units": {name: unit for name in scales if (unit := unit_of(name, sides[-1].protocol))},
         "leader_depends": reversals,
         "gate": _gate(sides, [*pooled, *rows] if by else rows) if fail_if_worse else None,
         "differences": differences,

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from knowsim._records.directions import unit_of
 from knowsim._report.figures.learner import concept_graph, learning_curves
 from knowsim._report.figures.scores import cues, label_of, main_metrics, note_on, ranking, trade_off
 from knowsim._report.figures.style import Unfit, title_of
@@ -35,8 +36,13 @@ def save_figures(run: Run, folder: Path) -> list[Path]:
             for path in (folder / f"{draw.__name__}.{kind}" for kind in ("pdf", "png")):
                 figure.savefig(path)
                 written.append(path)
-    in_percent = protocol["suite"] == "curate"
-    grid = [["Assistant", "Episodes", *(title_of(name) + " (%)" * in_percent for name in names)]]
+    grid = [
+        [
+            "Assistant",
+            "Episodes",
+            *(title_of(name) + " (%)" * bool(unit_of(name, protocol)) for name in names),
+        ]
+    ]
     for group in summary["assistants"]:
         cells = [_cell(group["metrics"].get(name), group["complete"]) for name in names]
         grid.append([label_of(group), str(group["complete"]), *cells])

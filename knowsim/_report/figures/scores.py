@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from knowsim._records.directions import direction_of
+from knowsim._records.directions import direction_of, unit_of
 from knowsim._report.figures import style
 from knowsim._report.figures.style import Source, Unfit, styled
 from knowsim._runner.summary import Group, Mean
@@ -59,9 +59,7 @@ def _checked(names: Sequence[str], summary: Mapping[str, Any]) -> Sequence[str]:
 
 def _axis_title(metric: str, protocol: Mapping[str, Any]) -> str:
     arrow = {"higher": " ↑", "lower": " ↓", None: ""}[direction_of(metric, protocol)]
-    return (
-        style.title_of(metric) + " (%)" * (protocol["suite"] == "curate" and metric.endswith("_rate")) + arrow
-    )
+    return style.title_of(metric) + " (%)" * bool(unit_of(metric, protocol)) + arrow
 
 
 def _dot(axes: "Axes", mean: Mean | None, row: float, place: int) -> None:

@@ -163,7 +163,7 @@ class ForkSettings(WithAssistants):
     refused = {"seed": "branches take their seeds from the run", "cluster": "branches read the run's folder"}
 
     episode: str | None = setting(
-        None, "An id, or how it starts. Default: every episode.", "[EPISODE]", positional=True
+        None, "An id, or how it starts. Default: every episode.", "EPISODE", positional=True
     )
     turn: int | None = setting(None, "The turn to change, from 1. Default: each in turn.", "N", least=1)
     reply: Annotated[list[str], BeforeValidator(listed)] = setting(
@@ -205,7 +205,7 @@ class IqaSettings(_WithFiles, WithJudges, WithAssistants):
     questions: Annotated[list[str], BeforeValidator(_paths)] = setting(
         [],
         "MMLU, HotpotQA, AmbigQA, NQ-open, HALIE or your own; files or folders. Default: built-in.",
-        "[FILE]...",
+        "FILE",
         file=True,
         positional=True,
     )
@@ -229,7 +229,7 @@ class IqaSettings(_WithFiles, WithJudges, WithAssistants):
 
 class CurateSettings(WithJudges, WithAssistants):
     file: Path | None = setting(
-        None, "Cases, as xlsx or CSV. Default: a built-in set.", "[FILE]", file=True, positional=True
+        None, "Cases, as xlsx or CSV. Default: a built-in set.", "FILE", file=True, positional=True
     )
     # The published protocol's. They fill in what an assistant's own settings leave open.
     temperature: float = setting(0.7, "The assistants' temperature. Default: 0.7.", "T", least=0)
@@ -282,7 +282,7 @@ class BuildSettings(_WithFiles):
         [],
         "Folders or files of Markdown, text, HTML and PDF. Or one file of questions with their answers: "
         "JSON Lines, CSV or text, of which FILE#id,id picks some.",
-        "[SOURCE]...",
+        "SOURCE",
         file=True,
         positional=True,
     )

@@ -50,7 +50,9 @@ LAYOUT = Layout(
 )
 
 
-def metrics_of(need: str, twins: Mapping[str, Twin]) -> dict[str, float | None]:
+def metrics_of(
+    need: str, twins: Mapping[str, Twin], *, probe_failed: bool = False
+) -> dict[str, float | None]:
     """Those of the other needs do not apply."""
     cued, control = [twins[cue] for cue in CUES], twins[CONTROL]
     rate, base = fmean(one["met"] for one in cued), float(control["met"])
@@ -67,6 +69,9 @@ def metrics_of(need: str, twins: Mapping[str, Twin]) -> dict[str, float | None]:
         metrics |= dict.fromkeys(("noticed", f"{need}_noticed"), fmean(one["named"] == need for one in cued))
         metrics["noticed_not_met"] = fmean(one["named"] == need and not one["met"] for one in cued)
         metrics["false_alarms"] = float(control["named"] != CONTROL)
+    elif probe_failed:  # Left out, so that a comparison counts them as lost and not as inapplicable.
+        for name in (*_NOTICING, f"{need}_noticed"):
+            del metrics[name]
     return metrics
 
 

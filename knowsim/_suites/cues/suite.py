@@ -124,7 +124,8 @@ class CuesSuite(Suite):
             why = f"{error.kind}: {error}"
             unasked = {"unscored": {"noticed": why}, "needs_retry": error.kind == "unavailable"}
         details = {"item": asdict(item), "twins": list(twins.values()), "fixed_lines": not written.by_model}
-        return {"messages": messages, "metrics": metrics_of(item.need, twins), "details": details, **unasked}
+        metrics = metrics_of(item.need, twins, probe_failed=bool(unasked))
+        return {"messages": messages, "metrics": metrics, "details": details, **unasked}
 
     def _asks(self, assistant: Assistant) -> bool:
         return self._given.probe is not False and assistant._control is None

@@ -51,11 +51,12 @@ def rerated(judged: Episode) -> Episode:
     """An episode that holds a later judge's verdict and scores, with the rates that follow from them."""
     verdict = judged.verdicts[0] if judged.verdicts else None
     rating = rating_in(verdict) if verdict else None
-    unrated = {} if rating or judged.unscored else {"rating": "The score is not a rating of 0, 1 or 2."}
+    # Under the name that the run itself uses, by which a comparison knows that the rates were lost too.
+    why = next(iter(judged.unscored.values()), "The score is not a rating of 0, 1 or 2.")
     update = {
         "metrics": metrics_of(rating, judged.factors["variant"]) | judged.metrics,
         "details": {"ambiguity": verdict and verdict.details.get("ambiguity")},
-        "unscored": judged.unscored | unrated,
+        "unscored": {} if rating else {"rating": why},
     }
     return judged.model_copy(update=update)
 

@@ -142,7 +142,7 @@ def _recurring(kind: Kind, conversations: Sequence[Conversation]) -> Recurring:
 
 def _cost(kind: Kind, hit: Sequence[Sequence[Failure]], conversations: Sequence[Conversation]) -> Cost:
     if losses := [one.cost for failures in hit for one in failures if one.cost is not None]:
-        text = f"{sum(losses)} steps of learning lost in those turns"
+        text = f"{sum(losses)} step{'s' * (sum(losses) != 1)} of learning lost in those turns"
         return Cost(text=text, steps_lost=sum(losses), never_met=None, rating=None)
     never_met = sum(any(one.never_met for one in failures) for failures in hit)
     text = f"the need was never met in {never_met} of them" if never_met else "a later reply made up for each"

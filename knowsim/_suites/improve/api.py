@@ -84,7 +84,8 @@ async def run_improve(suite: SearchSuite, options: Settings) -> Run:
     except RunStopped as error:
         _record(suite, folder, None, Decision(False, "The search has not finished.", []), str(error))
         return _WithSearch(folder)
-    run = await run_suite(test_of(searched["guidance"]), _left_after_search(options, folder))
+    left = _left_after_search(options, folder) if searched["guidance"] else quiet
+    run = await run_suite(test_of(searched["guidance"]), left)
     with ScoredStore(folder) as store:
         decision = decide(store.episodes(full=False), run.protocol)
     if not searched["guidance"]:

@@ -31,12 +31,13 @@ def decide(episodes: Iterable[Episode], protocol: Mapping[str, Any]) -> Decision
         return Decision(False, "No held-out case was complete with both prompts.", rows)
     change = f"from {goal['mean_b']:.2f} to {goal['mean_a']:.2f}"
     moved = f"On {goal['clusters']} held-out topics, calibration went {change}"
+    worse = " and ".join(row["metric"] for row in guards if _is_worse(row))
     if goal["outcome"] != "better":
         why = "is settled worse" if goal["outcome"] else "is not settled"
         why += f", with {lost} cases lost" if (lost := lost_cases(goal)) else ""
-        return Decision(False, f"{moved}, which {why}.", rows)
-    if worse := [row["metric"] for row in guards if _is_worse(row)]:
-        return Decision(False, f"{moved}, but {' and '.join(worse)} got worse.", rows)
+        return Decision(False, f"{moved}, which {why}.{f' Also, {worse} got worse.' * bool(worse)}", rows)
+    if worse:
+        return Decision(False, f"{moved}, but {worse} got worse.", rows)
     return Decision(True, f"{moved}. That is settled, and nothing else is settled worse.", rows)
 
 

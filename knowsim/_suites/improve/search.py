@@ -21,7 +21,7 @@ from knowsim._runner import Job, Settings, run_suite
 from knowsim._runner.summary import may_pass
 from knowsim._suites.improve.recitation import Content
 from knowsim._suites.improve.suites import WRITER, SearchSuite
-from knowsim._suites.improve.writer import feedback_on, writer_prompt
+from knowsim._suites.improve.writer import added_to, feedback_on, writer_prompt
 from knowsim._util.errors import RunStopped
 
 MINIBATCH = 3
@@ -93,7 +93,7 @@ class Search:
         )
 
     def _warnings(self) -> list[str]:
-        cut = f"{self._recited} proposals recited a topic, and those sentences were cut."
+        cut = f"{self._recited} of {self._proposals} proposals recited a topic, and those sentences were cut."
         early = (
             f"The search ended after {self._proposals} proposals, to leave enough of the limit for the test."
         )
@@ -177,7 +177,7 @@ class Search:
             )
         prompt = writer_prompt(self._held_out.cut_from(self._original), guidance, feedback)
         (written,) = self._wait_for([self._suite.proposal(self._proposals, prompt)])
-        said = written.details["guidance"].removeprefix(self._original.strip()).strip()
+        said = added_to(self._original, written.details["guidance"])
         kept = self._any_topic.cut_from(said)
         self._recited += kept != said
         return kept

@@ -1,7 +1,9 @@
 """Ask a model for better guidance, from the turns in which the assistant failed."""
 
+import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from knowsim._judges.excerpt import clip
 from knowsim._models import Message, Model
@@ -13,7 +15,8 @@ from knowsim._util.text import tagged
 
 MOST_WORDS = 200
 _TURNS_SHOWN, _USER_CHARACTERS, _REPLY_CHARACTERS = 3, 400, 700
-_FENCED = re.compile(r"```[^\n`]*\n(.*?)```", re.DOTALL)
+_FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})([^`]*)")
+_TAGGED = re.compile(r"<guidance>(.*?)(?:</guidance>|\Z)", re.DOTALL | re.IGNORECASE)
 
 
 def feedback_on(episode: Episode, held_out: Content) -> str:
@@ -44,4 +47,45 @@ def writer_prompt(original: str, guidance: str, feedback: Sequence[str]) -> str:
 
 async def write_guidance(model: Model, prompt: str) -> str:
     said = await model.aask([Message(role="user", content=prompt)], role="writer")
-    return next(iter(reversed(_FENCED.findall(said))), said).strip()
+    return guidance_in(said)
+
+
+def guidance_in(said: str) -> str:
+    """Without the fence, tags or JSON that it came in."""
+    text = _last_block(said)
+    text = next(iter(reversed(_TAGGED.findall(text))), text).strip()
+    with suppress(ValueError):
+        value = json.loads(text)
+        fields = list(value.values()) if isinstance(value, dict) else [value]
+        if len(fields) == 1 and isinstance(fields[0], str):
+            return fields[0].strip()
+    return text
+
+
+def _last_block(said: str) -> str:
+    """A block may be left open, and may hold blocks that name a language or have another fence."""
+    block: list[str] | None = None
+    fences: list[str] = []
+    for line in re.sub(r"(?<=[^`\s])(`{3,})[ \t]*$", r"\n\1", said, flags=re.MULTILINE).splitlines():
+        is_inside = bool(fences)
+        if found := _FENCE.fullmatch(line):
+            if fences and found[1] == fences[-1] and not found[2].strip():
+                fences.pop()
+            else:
+                fences.append(found[1])
+        if fences and not is_inside:
+            block = []
+        elif fences and block is not None:
+            block.append(line)
+    return said if block is None else "\n".join(block)
+
+
+def added_to(original: str, guidance: str) -> str:
+    """Without the lines of the original, which stays in front of it, and at most twice the length asked."""
+    known = {line.strip() for line in original.splitlines() if re.search(r"\w", line)}
+    lines = guidance.removeprefix(original.strip()).splitlines()
+    text = "\n".join(line for line in lines if line.strip() not in known).strip()
+    if len(words := list(re.finditer(r"\S+", text))) <= 2 * MOST_WORDS:
+        return text
+    text = text[: words[2 * MOST_WORDS].start()]
+    return (re.match(r"(?s).*(?:[.!?。]\s|\n)", text) or [text])[0].strip()

@@ -165,10 +165,12 @@ async def _graded(prefix: str, question: Question, attempt: Awaitable[tuple[list
     except ModelError as error:
         answers, said = [], ""
         reason, retry = failure(error)
-    scores: Mapping[str, float | None] = grade(question, answers) if answers else {"accuracy": None}
+    scores: Mapping[str, float | None] = (
+        grade(question, answers) if answers else dict.fromkeys(grade(question, [""]))
+    )
     return {
         "metrics": {prefix + name: value for name, value in scores.items()},
-        "unscored": {} if answers else {f"{prefix}accuracy": reason},
+        "unscored": {} if answers else {prefix + name: reason for name in scores},
         "needs_retry": retry is not None,
         "details": {f"{prefix}answer": {"given": answers, "said": said}},
     }

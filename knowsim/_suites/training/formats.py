@@ -12,6 +12,7 @@ from knowsim._learner.knowledge import Trajectory
 from knowsim._learner.knowledge.conditions import is_pasted
 from knowsim._records import Episode
 from knowsim._records.conversation import with_asides
+from knowsim._records.export import with_strategy
 from knowsim._runner import Run, open_run
 from knowsim._suites.training.reward import turn_rewards
 from knowsim._util.errors import InputError
@@ -28,12 +29,14 @@ class RewardedTurn(TypedDict):
     label: bool
     episode: str
     turn: int
+    strategy: str
 
 
 class GoodConversation(TypedDict):
     messages: _Messages
     reward: float
     episode: str
+    strategy: str
 
 
 class Preference(TypedDict):
@@ -42,6 +45,8 @@ class Preference(TypedDict):
     rejected: _Messages
     score_chosen: float
     score_rejected: float
+    strategy_chosen: str
+    strategy_rejected: str
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,7 @@ class _Turn:
     good: bool
     # The same where both the words so far and the learner are the same.
     situation: str
+    strategy: str
 
 
 def rewarded_turns(run: Run | Path | str) -> Iterator[RewardedTurn]:
@@ -67,6 +73,7 @@ def rewarded_turns(run: Run | Path | str) -> Iterator[RewardedTurn]:
             "label": turn.good,
             "episode": turn.episode,
             "turn": turn.number,
+            "strategy": turn.strategy,
         }
 
 
@@ -80,7 +87,9 @@ def best_conversations(run: Run | Path | str, *, top: float = 0.25) -> Iterator[
     run = open_run(run)
     # By level, or the learners who are easiest to help would be the only ones trained on.
     levels: dict[str, dict[str, tuple[bool, float, str]]] = defaultdict(dict)
+    strategies = {}
     for episode, path in _episodes(run):
+        strategies[episode.id] = _strategy(episode)
         total = 0.0 if _spoilt_turns(episode, path) else math.fsum(_rewards(path))
         listened = total > 0 and ((heard := episode.metrics.get("responsiveness")) is None or heard > 0)
         level = levels[episode.factors.get("level", "")]
@@ -101,7 +110,12 @@ def best_conversations(run: Run | Path | str, *, top: float = 0.25) -> Iterator[
         episode = run.episode(episode_id)
         turns = len(episode.details["steps"])
         earlier = (one for one in episode.details.get("asides", ()) if one["after"] < turns)
-        yield {"messages": with_asides(episode.messages, earlier), "reward": total, "episode": episode_id}
+        yield {
+            "messages": with_asides(episode.messages, earlier),
+            "reward": total,
+            "episode": episode_id,
+            "strategy": strategies[episode_id],
+        }
 
 
 def preference_pairs(run: Run | Path | str, *, margin: float = 0.0) -> Iterator[Preference]:
@@ -110,14 +124,14 @@ def preference_pairs(run: Run | Path | str, *, margin: float = 0.0) -> Iterator[
         raise InputError(f"margin must be 0 or more, not {margin}.")
     run = open_run(run)
     # A noisy analyst can score the same words differently, so each reply gets its mean.
-    seen: dict[str, dict[str, list[tuple[float, bool]]]] = defaultdict(lambda: defaultdict(list))
+    seen: dict[str, dict[str, list[tuple[float, bool, str]]]] = defaultdict(lambda: defaultdict(list))
     for turn in _turns(run):
-        seen[turn.situation][turn.reply["content"]].append((turn.reward, turn.good))
+        seen[turn.situation][turn.reply["content"]].append((turn.reward, turn.good, turn.strategy))
     found = False
     for turn in _turns(run):
         replies = seen.pop(turn.situation, {})
-        means = {text: math.fsum(r for r, _ in scored) / len(scored) for text, scored in replies.items()}
-        if not (fit := [text for text in replies if all(good for _, good in replies[text])]):
+        means = {text: math.fsum(r for r, _, _ in scored) / len(scored) for text, scored in replies.items()}
+        if not (fit := [text for text in replies if all(good for _, good, _ in replies[text])]):
             continue
         chosen, rejected = max(fit, key=means.__getitem__), min(means, key=means.__getitem__)
         if means[chosen] - means[rejected] > margin + _ROUNDING:
@@ -128,6 +142,8 @@ def preference_pairs(run: Run | Path | str, *, margin: float = 0.0) -> Iterator[
                 "rejected": [{"role": "assistant", "content": rejected}],
                 "score_chosen": means[chosen],
                 "score_rejected": means[rejected],
+                "strategy_chosen": replies[chosen][0][2],
+                "strategy_rejected": replies[rejected][0][2],
             }
     if not found:
         raise InputError(
@@ -138,12 +154,17 @@ def preference_pairs(run: Run | Path | str, *, margin: float = 0.0) -> Iterator[
 
 def _episodes(run: Run) -> Iterator[tuple[Episode, Trajectory]]:
     found = False
-    for episode in run.episodes():
+    for episode in with_strategy(run.episodes(), run.protocol):
         if episode.status == "complete" and (path := Trajectory.of(episode)):
             found = True
             yield episode, path
     if not found:
         raise InputError(f"{run.folder}: no complete conversation here has a learner's state to reward.")
+
+
+def _strategy(episode: Episode) -> str:
+    """Empty for none, and not null: a data set's loader takes a column's type from its first rows."""
+    return episode.factors.get("strategy", "")
 
 
 def _rewards(path: Trajectory) -> list[float]:
@@ -176,4 +197,6 @@ def _turns(run: Run) -> Iterator[_Turn]:
                 prompt = with_asides(messages[:place], details.get("asides", ()))
                 good = reward > 0 and number not in spoilt
                 situation = digest([learner, states[number - 1], prompt], 32)
-                yield _Turn(episode.id, number, prompt, messages[place], reward, good, situation)
+                yield _Turn(
+                    episode.id, number, prompt, messages[place], reward, good, situation, _strategy(episode)
+                )

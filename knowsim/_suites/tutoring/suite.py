@@ -7,6 +7,7 @@ from os import PathLike
 from typing import Any
 
 from knowsim._grading.judging.findings import JudgeFindings, about
+from knowsim._graph.conversation import own_judge
 from knowsim._graph.playing import load_graph, outcome_of, play_graph
 from knowsim._graph.prebuilt import tutoring_graph
 from knowsim._graph.scoring import scored
@@ -93,6 +94,10 @@ class TutoringSuite(Suite):
         ):
             raise InputError(f"The graph's state has no {min(missing)!r}: build it on knowsim.State.")
         setup = setup_of(experiment)._over(bound_setup(self.graph))
+        self._overruled = False
+        if own := own_judge(self.graph):
+            self._overruled = bool(setup.rubric or setup.debate) or setup.judge not in (None, own, [own])
+            setup = replace(setup, judge=own, rubric=None, debate=None)
         small = bool(setup._user and setup._user.embedded)
         self.setup = setup = replace(setup, turns=_SMALL_TURNS) if small and not setup.turns else setup
         self.cases = Cases(experiment, setup.persona, small=small)
@@ -203,6 +208,8 @@ class TutoringSuite(Suite):
             yield "The controls are scripts, so the strategy or system prompt did nothing."
         if None in controls and self.setup._analyst is None and self.experiment.graph is None:
             yield "control:exact knows only the topic's own words: other replies count as teaching nothing."
+        if self._overruled:
+            yield "The graph has a judge of its own, so --judge, --rubric and --debate did nothing."
         sample = list(islice((one for one in store.episodes() if one.status == "complete"), _SAMPLE))
         if sample and self.experiment.judge and self.setup._judge and not any(e.verdicts for e in sample):
             yield "The judge was never called: the graph has no judge node."

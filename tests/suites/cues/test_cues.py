@@ -91,7 +91,7 @@ def test_each_twin_has_a_conversation_of_its_own_and_differs_in_one_remark(cues)
 def test_failures_are_not_scores(cues, tmp_path):
     found = cues(lambda messages: "Well.", topics="seasons", probe=True).summary()
     assert found["unscored"] == {"noticed": 3}
-    assert (found["metrics"]["noticed"], found["noticed"]) == (None, {})
+    assert (found["metrics"].get("noticed"), found["noticed"]) == (None, {})
     failed = knowsim.cues(
         assistant="control:ideal", user="control:scripted", analyst=lambda messages: "?", out=tmp_path / "b"
     ).summary()

@@ -41,7 +41,7 @@ def test_it_finds_a_planted_instruction_and_keeps_the_original_and_the_topics_ap
     found = run.summary()
     assert (found["improved"], found["prompt"]) == (True, f"{ORIGINAL}\n\n{PLANTED}")
     assert (tmp_path / "prompt.md").read_text("utf-8").strip() == found["prompt"]
-    assert "1 proposals recited a topic" in found["warnings"][0]
+    assert "1 of 2 proposals recited a topic" in found["warnings"][0]
     assert "Explains nothing that the user is ready for" in asked[0]
 
     held_out = [topic for topic in TOPICS if topic.id in found["topics"]["held_out"]]

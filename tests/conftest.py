@@ -1,5 +1,8 @@
+import gc
 import io
 import json
+import os
+import sys
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +12,14 @@ import pytest
 from knowsim._cli import main
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+# Dozens of tests start an interpreter, and without bytecode each would compile the package again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+# The workers already fill the cores, so BLAS threads would only spin.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# A full collection walks every library that any test has imported.
+gc.set_threshold(50_000, 10, 50)
 
 
 @pytest.fixture(scope="session")

@@ -2,11 +2,10 @@
 
 import re
 import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+from forked import python
 from typer.main import get_command
 
 from knowsim._cli import build_app
@@ -22,7 +21,7 @@ def blocks(text, language):
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(PAGES[p], "python")], ids=lambda page: page.name)
 def test_examples_run(page, tmp_path):
     (tmp_path / "example.py").write_text("\n".join(blocks(PAGES[page], "python")), encoding="utf-8")
-    done = subprocess.run([sys.executable, "example.py"], cwd=tmp_path, capture_output=True, encoding="utf-8")
+    done = python("example.py", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
 
 

@@ -1,11 +1,10 @@
 """Programs written against a release keep working. The frozen files here are never edited."""
 
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+from forked import python
 from released.surface import flags, json_keys, python_names
 
 HERE = Path(__file__).parent
@@ -53,5 +52,5 @@ def test_json_keys():
 @pytest.mark.parametrize("example", sorted(HERE.glob("docs/*.txt")), ids=lambda path: path.stem)
 def test_the_examples_of_the_released_docs_run(example, tmp_path):
     (tmp_path / "example.py").write_bytes(example.read_bytes())
-    done = subprocess.run([sys.executable, "example.py"], cwd=tmp_path, capture_output=True, encoding="utf-8")
+    done = python("example.py", cwd=tmp_path)
     assert done.returncode == 0, done.stderr

@@ -1,7 +1,5 @@
 import asyncio
 import json
-import subprocess
-import sys
 import threading
 import time
 import zlib
@@ -10,6 +8,7 @@ from dataclasses import dataclass
 import pytest
 from chat_service import untimed
 from fake_server import FakeServer
+from forked import Forked
 from scripted_roles import any_role
 
 import knowsim
@@ -85,9 +84,8 @@ class Study:
     def start(self, *flags, before="", **changes):
         """The real command, in a process of its own."""
         code = f"import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n{before}\n"
-        command = [sys.executable, "-c", code + "from knowsim._cli import main; main()"]
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
-        return subprocess.Popen([*command, *self.arguments(**changes), *flags], cwd=self.folder, **pipes)
+        code += "from knowsim._cli import main; main()"
+        return Forked("-c", code, *self.arguments(**changes), *flags, cwd=self.folder)
 
     def records(self, out="run"):
         return [untimed(one) for one in knowsim.open_run(self.folder / out).episodes()]

@@ -80,6 +80,8 @@ class IqaSuite(AgentSuite):
             "user": describe_model(next(iter(self._setups.values())).model("user")),
             "turns": self.turns,
             "baselines": self.plan.baselines,
+            # 0.1.0 dropped signs and points, so its accuracy must never be pooled with this.
+            "numbers_matched": "by value",
             "prompts": prompt_hashes("iqa"),
         }
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from itertools import groupby
 from statistics import fmean
 
 from knowsim._models.types import Message
@@ -14,6 +15,7 @@ from knowsim._records.transcripts.transcript import Labels, Transcript, labels_o
 from knowsim._util.errors import InputError
 from knowsim._util.files import Row, column_names, normal_name
 from knowsim._util.files.reading import Ambiguous, Reading
+from knowsim._util.files.records import Ragged
 from knowsim._util.files.rows import ANNOTATOR
 
 CONVERSATION = ("conversation_id", "session_id", "chat_id", "thread_id", "dialogue_id", "transcript_id")
@@ -143,21 +145,51 @@ def _item_text(value: object, where: str) -> str:
     return text_of(value, where) if isinstance(value, dict) and "text" in value else str(value)
 
 
-def one_each(read: list[tuple[Row, Transcript]], has_ids: bool, hint: str = "") -> list[Transcript]:
-    """Labels are matched by id, so a repeated one is refused, unless it is another annotator's row."""
+def spoiled_by(faults: list[InputError], rows: list[Row], names: tuple[str, ...]) -> dict[str, InputError]:
+    """The conversations that may have lost a message with a damaged row, and so must not be judged."""
+    owners = {row.place: row.text(names) for row in rows}
+    gaps = [place for place in range(1, len(rows) + len(faults) + 1) if place not in owners]
+    if len(gaps) != len(faults):
+        raise faults[0]  # The rows were unpacked from larger records, and have no place of their own.
+    known, places = set(owners.values()), list(owners)
+    are_together = len(list(groupby(owners.values()))) == len(known)
+    spoiled = {}
+    for before, (gap, fault) in enumerate(zip(gaps, faults, strict=True)):
+        named = known & fault.may_hold(rows[0].find(names)) if isinstance(fault, Ragged) else set()
+        after = gap - 1 - before
+        beside = {owners[place] for place in places[max(after - 1, 0) : after + 1]}
+        if not (suspects := (named & beside or named | beside) if are_together else named):
+            raise InputError(f"{fault} There is no telling which conversation it was part of.")
+        for name in sorted(suspects):
+            spoiled[name] = InputError(f"{fault} Conversation {name!r} is left out with it.")
+    return spoiled
+
+
+def one_each(
+    read: list[tuple[Row, Transcript]], reading: Reading, id_column: str | None, hint: str = ""
+) -> list[Transcript]:
+    """Labels are matched by id, so a repeated one is skipped, unless it is another annotator's row."""
     groups: dict[object, list[tuple[Row, Transcript]]] = defaultdict(list)
+    repeats, clashes = [], []
     for row, one in read:
-        by_text = not has_ids and row.text(ANNOTATOR)
+        by_text = not id_column and row.text(ANNOTATOR)
         group = groups[(one.assistant, str(one.messages)) if by_text else one.id]
         if group and not (row.text(ANNOTATOR) and one.messages == group[0][1].messages):
             first = group[0][0].where.rpartition(", ")[2]
-            raise InputError(f"{row.where}: the id {one.id!r} was already used at {first}.{hint}")
-        group.append((row, one))
-    if len(groups) < len(read):
+            repeats.append(InputError(f"{row.where}: the id {one.id!r} was already used at {first}."))
+            clashes += repeats[-1:] * (one != group[0][1])
+        else:
+            group.append((row, one))
+    # These are no slips: the rows are turns of one conversation, or several assistants' replies to one case.
+    may_be_turns = hint and normal_name(id_column or "") in CONVERSATION
+    if clashes and (may_be_turns or len(clashes) > max(1, len(read) // 10) or len(groups) == 1):
+        raise Ambiguous(f"{clashes[0]}{hint}")
+    reading.skipped += repeats
+    if len(groups) < (joined := len(read) - len(repeats)):
         _log.warning(
             "%s: %d annotators' rows were joined into %d conversations. Ratings that differ are averaged.",
             read[0][0].where.rpartition(", ")[0],
-            len(read),
+            joined,
             len(groups),
         )
     return [_pooled([one for _, one in group]) for group in groups.values()]

@@ -247,19 +247,23 @@ def _separate(rows: list[Row], read: ReadRow, how: Assembly, hint: str = "") -> 
         return row, how.transcript(row.text(names) or str(row.place or number), [(row, read(row))])
 
     found = how.reading.each(enumerate(rows, 1), one)
-    return assembly.one_each(found, header.find(names) is not None, hint)
+    return assembly.one_each(found, how.reading, header.find(names), hint)
 
 
 def _grouped(rows: list[Row], read: ReadRow, names: tuple[str, ...], how: Assembly) -> list[Transcript]:
     reading, header = how.reading, header_of(rows)
-    if reading.skipped:
-        raise reading.skipped[0]  # There is no telling which conversation a damaged row was part of.
     turn, time = reading.names("turn", () if "time" in reading.named else TURN), reading.names("time", TIME)
     reading.note(header, conversation=names, turn=turn, time=() if header.find(turn) else time)
     how.used.extend([names, turn])
     groups: dict[str, list[Row]] = defaultdict(list)
     for row in rows:
         groups[row.text(names, required=True)].append(row)
+    if reading.skipped:
+        spoiled = assembly.spoiled_by(reading.skipped, rows, names)
+        if len(spoiled) == len(groups):
+            raise reading.skipped[0]
+        groups = {name: held for name, held in groups.items() if name not in spoiled}
+        reading.skipped[:] = spoiled.values()
 
     def one(name: str) -> Transcript:
         return how.transcript(name, assembly.in_order([(row, read(row)) for row in groups[name]], turn, time))

@@ -33,6 +33,22 @@ def read_records(path: FilePath) -> list[Row]:
     return read_table(path)
 
 
+class Ragged(InputError):
+    """A row with too few or too many cells."""
+
+    def __init__(self, message: str, header: Sequence[str] = (), cells: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self._header, self._cells = [name.strip() for name in header], [cell.strip() for cell in cells]
+
+    def may_hold(self, column: str | None) -> set[str]:
+        """The column's value, counting from either end. A lone cell may itself be cut short."""
+        if column not in self._header or len(self._cells) < 2:
+            return set()
+        left = self._header.index(column)
+        places = (left, left + len(self._cells) - len(self._header)) if left else (0,)
+        return {self._cells[place] for place in places if 0 <= place < len(self._cells)}
+
+
 def read_table(
     path: FilePath,
     required: Sequence[Name] = (),
@@ -241,7 +257,7 @@ def _under_header(
             try:
                 check_width(sheet, row, least, len(header.cells))
             except InputError as error:
-                faults.append(error)
+                faults.append(Ragged(str(error), header.cells, row.cells))
                 continue
         where = f"{sheet.where}, row {row.number}"
         # Unnamed columns on the left are row numbers, as pandas and R write them.

@@ -76,7 +76,10 @@ def test_parts_that_are_not_text_are_marked_and_hidden_reasoning_is_dropped(read
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ([{"id": 1, "messages": CHAT}] * 2, "record 2: the id '1' was already used at record 1"),
+        (
+            [{"id": 1, "messages": CHAT * n} for n in (1, 2)],
+            "record 2: the id '1' was already used at record 1",
+        ),
         ([{"messages": "Hi"}, {"messages": []}], "record 1, 'messages'.* not valid JSON"),
         ({"messages": CHAT[:1]}, "no reply from the assistant"),
         ({"messages": [{"role": "asistant", "content": "x"}]}, "message 1: Unknown role .* 'assistant'"),

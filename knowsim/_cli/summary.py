@@ -26,7 +26,9 @@ Cells = dict[str, object]
 def print_summary(summary: Mapping[str, Any], layout: Mapping[str, Any], *, verbose: bool = False) -> None:
     result = own_result(summary) or _ranking(summary)
     main = (result.title, result.rows) if result.rows else (_TITLE, _main_rows(summary, layout))
-    tables = list(_all_tables(summary, layout)) if verbose else [main]
+    tables = [main]
+    if verbose:  # No other table has an improvement's paired test.
+        tables = [*tables * ("improved" in summary and bool(result.rows)), *_all_tables(summary, layout)]
     shown = " ".join(str(value) for _, rows in tables for row in rows for value in row.values())
     counts, used = summary["episodes"], summary.get("rubric")
     tally = ", ".join(f"{counts[name]} {name}" for name in ("complete", "failed", "unscored", "pending"))

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypedDict
 
 from knowsim._records.directions import direction_of, unit_of
+from knowsim._report.answers import own_result
 from knowsim._runner.results import Rows
 from knowsim._runner.summary import Group, Summary
 from knowsim._util.stats.intervals import Bounds
@@ -78,6 +79,8 @@ def by_factor(
 
 def findings_of(summary: Mapping[str, Any], protocol: Mapping[str, Any]) -> list[Finding]:
     suite, found = protocol.get("suite"), []
+    if "improved" in summary and (tested := own_result(summary)) and tested.rows:
+        found.append(Finding(tested.title, [dict(row) for row in tested.rows], {}))
     for table in (table for table in summary.get("tables", ()) if table["rows"]):
         units = {name: unit_of(name, protocol) for name in table["rows"][0]}
         if suite == "curate":

@@ -6,6 +6,7 @@ import knowsim
 from knowsim import judges
 from knowsim._cli.comparison import markdown
 from knowsim._cli.summary import print_summary, warnings_of
+from knowsim._learner.controls import explanation
 from knowsim._suites.improve.writer import MOST_WORDS, added_to, guidance_in
 
 SCRIPTED = {"user": "control:scripted", "analyst": "control:exact", "topics": "seasons", "progress": False}
@@ -90,3 +91,20 @@ def test_guidance_keeps_its_own_blocks_and_is_cut_at_a_sentence_when_endless():
     inner = "Like this:\n```python\nx = 1\n```\nBe brief."
     assert guidance_in(f"```\n{inner}\n```") == inner
     assert added_to("", "Be very kind. " * 1000) == ("Be very kind. " * (2 * MOST_WORDS // 3)).strip()
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [("Be kind.", ["No proposal beat the original"]), ("Teach.", ["+Teach.", "On the held-out topics"])],
+)
+def test_the_page_of_an_improvement_has_its_verdict_test_and_diff(tmp_path, written, shown):
+    topics = knowsim.load_topics(["seasons", "fractions", "vaccines", "p_values"])
+    lesson = "\n".join(explanation(topic, topic.order[0]) for topic in topics)
+    run = knowsim.improve(
+        assistant=lambda messages: lesson if messages[0]["content"] == "Teach." else "Hm.",
+        writer=lambda messages: written,
+        **SHORT | {"topics": topics, "candidates": 1, "out": tmp_path},
+    )
+    knowsim.write_report(run, tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text("utf-8")
+    assert all(words in page for words in shown)

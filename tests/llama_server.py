@@ -111,7 +111,8 @@ def llama_server():
         "--port",
         "0",
     ]
-    command += ["--ctx-size", "16384", "--parallel", "2", "--threads", "2", "--poll", "0", "--offline"]
+    # Two threads spin while they wait for each other, whenever another test holds a core.
+    command += ["--ctx-size", "16384", "--parallel", "2", "--threads", "1", "--poll", "0", "--offline"]
     with tempfile.TemporaryDirectory() as folder, (log := Path(folder, "server.log")).open("wb") as output:
         process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
         try:

@@ -117,4 +117,6 @@ def test_a_smaller_command_keeps_the_counts_honest(study, server, command):
     assert [part["episodes"][name] for name in ("complete", "failed", "pending")] == [5, 4, 3]
     fewer = command(*study.arguments(repeats=1))
     assert fewer.status == 0 and fewer.json()["other_episodes"] == {"complete": 4, "failed": 4}
-    assert "8 episodes that the latest command did not ask for" in fewer.json()["warnings"][0]
+    flagged, unasked = fewer.json()["warnings"][0], fewer.json()["warnings"][-1]
+    assert "failed on 4 of 4 cases" in flagged
+    assert "8 episodes that the latest command did not ask for" in unasked

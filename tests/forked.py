@@ -1,9 +1,10 @@
-"""Python in a process of its own, forked from one that has already imported our slowest libraries.
+"""Python in a process of its own, forked from one that has already loaded what is slowest to import.
 
-knowsim itself is imported afresh. Where a new interpreter is the point of a test, use `subprocess`.
+Where a new interpreter is the point of a test, use `subprocess`.
 """
 
 import atexit
+import gc
 import multiprocessing
 import os
 import runpy
@@ -12,23 +13,21 @@ import sys
 import tempfile
 from pathlib import Path
 
-LIBRARIES = [
+PRELOADED = [
     "httpx",
+    "knowsim._cli",
+    "knowsim._suites.tutoring.api",
     "langchain_core.language_models.chat_models",
-    "langgraph.graph",
     "langsmith.run_helpers",
-    "networkx",
-    "numpy",
     "pandas",
     "scipy.stats",
-    "typer",
-    "yaml",
 ]
 
 
 def _interpret(arguments, cwd, environment, outputs):
     for descriptor, name in enumerate(("out", "err"), 1):
         os.dup2(os.open(outputs / name, os.O_WRONLY | os.O_CREAT), descriptor)
+    gc.set_threshold(50_000)  # A collection would copy every page that is shared with the parent.
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(environment)
@@ -37,7 +36,11 @@ def _interpret(arguments, cwd, environment, outputs):
         if arguments[0] == "-c":
             sys.argv = ["-c", *arguments[2:]]
             exec(arguments[1], {"__name__": "__main__"})
+        elif arguments[0] == "-m":
+            sys.argv = arguments[1:]
+            runpy.run_module(arguments[1], run_name="__main__", alter_sys=True)
         else:
+            sys.path[0] = str(Path(arguments[0]).resolve().parent)
             sys.argv = arguments
             runpy.run_path(arguments[0], run_name="__main__")
     finally:
@@ -45,13 +48,13 @@ def _interpret(arguments, cwd, environment, outputs):
 
 
 class Forked:
-    """`python SCRIPT ...` or `python -c CODE ...`, with the part of `Popen` that the tests use."""
+    """`python SCRIPT`, `-m MODULE` or `-c CODE`, with the part of `Popen` that the tests use."""
 
     def __init__(self, *arguments, cwd):
         can_fork = "forkserver" in multiprocessing.get_all_start_methods()
         context = multiprocessing.get_context("forkserver" if can_fork else "spawn")
         if can_fork:
-            context.set_forkserver_preload(LIBRARIES)
+            context.set_forkserver_preload(PRELOADED)
         self.args = [str(argument) for argument in arguments]
         self._outputs = tempfile.TemporaryDirectory()
         given = (self.args, cwd, dict(os.environ), Path(self._outputs.name))

@@ -3,13 +3,12 @@
 import json
 import shlex
 import shutil
-import subprocess
-import sys
 from functools import cache
 from pathlib import Path
 
 from chat_service import KEY, ChatService
 from fake_server import FakeServer
+from forked import Forked
 from scripted_builder import ARTICLES, builder
 from scripted_roles import any_role
 from suites.diagnose.test_diagnose import AGAIN, LOST, analyst
@@ -84,7 +83,7 @@ def test_the_guide(command, monkeypatch):
 
 def kill_part_way(words, service):
     service.hold_after = len(service.requests) + 10
-    with subprocess.Popen([sys.executable, "-m", "knowsim", *words], stderr=subprocess.DEVNULL) as running:
+    with Forked("-m", "knowsim", *words, cwd=Path.cwd()) as running:
         is_held = service.holding.wait(60)
         running.kill()
     assert is_held

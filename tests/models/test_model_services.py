@@ -1,12 +1,11 @@
 import csv
 import io
 import json
-import subprocess
-import sys
 
 import pytest
 from chat_service import KEY, ChatService, untimed
 from fake_server import FakeServer, Raw, in_order
+from forked import Forked
 
 import knowsim
 from knowsim import InputError, ModelError, load_model
@@ -65,7 +64,7 @@ def test_a_killed_run_starts_its_unfinished_episode_in_a_new_session(run, servic
     (tmp_path / "study.yaml").write_text(json.dumps(config), encoding="utf-8")
     service.hold_after = 5
     arguments = ["-m", "knowsim", "run", "--config", tmp_path / "study.yaml", "--out", tmp_path / "run"]
-    with subprocess.Popen([sys.executable, *arguments]) as process:
+    with Forked(*arguments, cwd=tmp_path) as process:
         try:
             assert service.holding.wait(120)
         finally:

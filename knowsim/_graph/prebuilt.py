@@ -19,8 +19,8 @@ from knowsim._judges import Judge
 from knowsim._runner.settings.keywords import SetupKeywords
 from knowsim._util.errors import unknown_name
 
-_TURN = ("begin", "user", "assistant", "analyst", "learn")
-_AFTER = ("probe", "judge", "score")
+TURN = (user, assistant, analyst, learn)
+AFTER = (probe, judge, score)
 
 
 def tutoring_graph(
@@ -30,15 +30,14 @@ def tutoring_graph(
 
     `setup` takes the fields of `Setup`. `replace` swaps nodes, by name, for your own.
     """
-    standard = (begin, user, assistant, analyst, learn, probe, judge, score)
-    chosen: MutableMapping[str, Any] = {node.__name__: node for node in standard}
+    chosen: MutableMapping[str, Any] = {node.__name__: node for node in (begin, *TURN, *AFTER)}
     for name, node in (replace or {}).items():
         if name not in chosen:
             raise unknown_name("node", name, chosen)
         chosen[name] = judge_with(node) if isinstance(node, Judge) else node
     builder = StateGraph(State, context_schema=Setup)
-    builder.add_sequence([(name, chosen[name]) for name in _TURN])
-    builder.add_sequence([(name, chosen[name]) for name in _AFTER])
+    for nodes in ((begin, *TURN), AFTER):
+        builder.add_sequence([(node.__name__, chosen[node.__name__]) for node in nodes])
     for name in replace or ():
         spec = builder.nodes[name]
         if not isinstance(spec.runnable, Node):

@@ -7,9 +7,9 @@ from os import PathLike
 from typing import Any
 
 from knowsim._grading.judging.findings import JudgeFindings, about
+from knowsim._graph.batched import batched_graph
 from knowsim._graph.conversation import own_judge
 from knowsim._graph.playing import load_graph, outcome_of, play_graph
-from knowsim._graph.prebuilt import tutoring_graph
 from knowsim._graph.scoring import scored
 from knowsim._graph.setup import Setup, bound_setup
 from knowsim._judges.judge import ExpectedCalls
@@ -88,7 +88,7 @@ class TutoringSuite(Suite):
 
     def __init__(self, experiment: RunSettings) -> None:
         self.experiment = experiment
-        self.graph = tutoring_graph() if experiment.graph is None else load_graph(experiment.graph)
+        self.graph = batched_graph() if experiment.graph is None else load_graph(experiment.graph)
         if missing := {"topic", "level", "seed", "metrics", *_given_starts(experiment)} - set(
             self.graph.channels
         ):

@@ -5,6 +5,7 @@ from typing import Any, TypedDict
 
 from knowsim._judges.rubrics import Criterion, Rubric
 from knowsim._learner.knowledge import Step
+from knowsim._learner.knowledge.conditions import voiced_in
 from knowsim._records import Episode
 from knowsim._util.text import quote_occurs, tagged
 
@@ -150,7 +151,7 @@ def _trajectory(topic: Mapping[str, Any], start: Mapping[str, Any], steps: list[
                 f"{_NEEDS.get(name, name)} ({'and showed it' if need.get('shown') else 'but hid it'})"
                 for name, need in step.get("conditions", {}).items()
             ),
-            belief_voiced=named(filter(None, [step.get("move", {}).get("belief")]), beliefs),
+            belief_voiced=named(voiced_in(step), beliefs),
             overloaded_by_the_reply="yes" if step.get("overloaded") else "",
             learned_more_about=named(step.get("rose", ()), concepts) or "nothing",
             gave_up_believing=named((name for name in held if name not in still), beliefs),

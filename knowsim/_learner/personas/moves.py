@@ -45,11 +45,12 @@ def choose_move(
     rng = random.Random(derive_seed(seed, "move", len(steps)))
     remark = _belief_to_voice(topic, state, steps[-1]["mentioned"] if steps else (), persona, rng)
     if not steps:
-        return Move(kind="open", unit=None, belief=remark, shows=[])
+        # No talk is near a belief yet, and correcting one first would lead a novice out of its depth.
+        return Move(kind="open", unit=None, belief=remark if persona.voices_beliefs == 1 else None, shows=[])
     last = steps[-1]
     answer, belief = _answer(topic, state, last, persona)
     need = _need(topic, state, last, persona, rng)
-    if move := _change_of_mind(topic, state, last):
+    if move := _change_of_mind(topic, state, last, persona, rng):
         # A change of mind asks for nothing, so the gap that the correction ran into can still be pointed at.
         if need and need.get("gap"):
             move.update({"kind": need["kind"], "unit": need["unit"], "shows": need["shows"], "gap": True})
@@ -99,15 +100,17 @@ def _answer(
     return "right" if level >= PARTIAL else "shaky" if level == STRUGGLING else "unknown", None
 
 
-def _change_of_mind(topic: Topic, state: KnowledgeState, last: Step) -> Move | None:
-    """Only of a belief that the user has voiced: nobody takes back what they never said."""
+def _change_of_mind(
+    topic: Topic, state: KnowledgeState, last: Step, persona: Persona, rng: random.Random
+) -> Move | None:
+    """Nobody takes back what they never said, but a challenge may bring a latent belief out."""
     for belief in last.get("resolved", ()):
         if belief in state.voiced:
             move = _move("acknowledge")
             move["dropped"] = belief
             return move
     for belief in last.get("challenged", ()):
-        if belief in state.voiced and belief in state.beliefs:
+        if belief in state.beliefs and (belief in state.voiced or rng.random() < persona.voices_beliefs):
             move = _voicing(topic, belief)
             move["doubted"] = True
             return move

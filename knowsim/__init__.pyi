@@ -40,6 +40,7 @@ from ._records import Verdict as Verdict
 from ._records.metrics import metric as metric
 from ._report import write_report as write_report
 from ._report.compare import compare as compare
+from ._report.example import example_run as example_run
 from ._runner import Run as Run
 from ._runner import open_run as open_run
 from ._suites.building import abuild_topics as abuild_topics

@@ -24,10 +24,11 @@ def register(app: typer.Typer) -> None:
 
 
 def view(
-    folder: Annotated[
-        Path, typer.Argument(metavar="DIR", help="A run folder; the run may be starting or going.")
-    ],
     settings: ViewSettings,
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="DIR", help="A run folder; the run may be starting or going.")
+    ] = None,
+    example: Annotated[bool, Option("--example", help="Open a copy of the recorded example run.")] = False,
     port: Annotated[
         int | None,
         Option(
@@ -43,10 +44,18 @@ def view(
     import webbrowser
 
     from knowsim._cli.output import printable
+    from knowsim._report.example import example_run
     from knowsim._report.server import HOST, listen
     from knowsim._report.viewer_state import ViewerState
     from knowsim._runner import open_run
 
+    if example == (folder is not None):
+        raise InputError("Give a run folder or --example, and not both.")
+    if folder is None:
+        folder = example_run().folder
+        print(
+            "This copy of the example, and any grade that you give it, goes when you stop.", file=sys.stderr
+        )
     _wait_for_run(folder)
     judging = settings.model_dump(include={"debate", "rounds", "concurrency", "budget", "max_calls"})
     viewer = ViewerState(open_run(folder), rubric, settings.judge or ["local"], model, judged_by, judging)

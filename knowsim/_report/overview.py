@@ -15,11 +15,10 @@ from knowsim._report.names import as_listed, circumstances_of, rating_of, subjec
 from knowsim._report.protocol import describe_protocol
 from knowsim._report.recurring import Diagnosis, diagnosis
 from knowsim._report.snapshot import Snapshot, State
-from knowsim._report.tables import Finding, Means, by_factor, findings_of, means_of
+from knowsim._report.tables import Finding, Means, assistants_in, by_factor, findings_of, means_of
 from knowsim._runner.pairs import Row
-from knowsim._runner.results import RunProtocol
 from knowsim._runner.standing import Standing
-from knowsim._runner.summary import Group, Summary
+from knowsim._runner.summary import Summary
 
 WORST_EACH = 3
 _MOST_WORST = 30
@@ -92,7 +91,7 @@ def headline(snapshot: Snapshot) -> Headline:
         ranks=ranks,
         gaps=_gaps(standing, heads) if standing and ranks else [],
         ranked_by=standing["metric"] if standing else None,
-        ranking=means_of(_entrants(summary, protocol), names, protocol),
+        ranking=means_of(assistants_in(summary, protocol), names, protocol),
         by_first=by_factor(summary, next(iter(layout.get("group_by", ())), None), names, protocol),
         findings=findings_of(summary, protocol),
         awaits_responsiveness=not snapshot.is_scored,
@@ -102,7 +101,7 @@ def headline(snapshot: Snapshot) -> Headline:
 def details(snapshot: Snapshot) -> Details:
     protocol, heads, scores = snapshot.protocol(), snapshot.heads(), snapshot.scores()
     summary, layout = snapshot.summary(heads), protocol.get("layout", {})
-    factors, entrants = layout.get("group_by", ()), _entrants(summary, protocol)
+    factors, entrants = layout.get("group_by", ()), assistants_in(summary, protocol)
     assistants = [row["assistant"] for row in entrants]
     levels = list(protocol.get("parts", {}).get("levels", USER_LEVELS))
     first = next(iter(factors), None)
@@ -152,13 +151,6 @@ def _verdict(summary: Summary) -> tuple[str, bool]:
     if not standing:
         return "", True
     return standing["text"].replace(f" on {standing['metric']}", f" on {words(standing['metric'])}"), True
-
-
-def _entrants(summary: Summary, protocol: RunProtocol) -> list[Group]:
-    """A check files its belief trials and labelled turns under names that are no assistant's."""
-    if protocol.get("suite") != "check":
-        return summary["assistants"]
-    return [row for row in summary["assistants"] if row["assistant"] in protocol["parts"]["assistants"]]
 
 
 def _gaps(standing: Standing, heads: Sequence[Episode]) -> list[Gap]:

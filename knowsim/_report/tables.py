@@ -33,6 +33,13 @@ class Finding(NamedTuple):
     confusion: Mapping[str, Mapping[str, Mapping[str, int]]] | None = None
 
 
+def assistants_in(summary: Mapping[str, Any], protocol: Mapping[str, Any]) -> list[Group]:
+    """A check files its belief trials and labelled turns under names that are no assistant's."""
+    if protocol.get("suite") != "check":
+        return list(summary["assistants"])
+    return [row for row in summary["assistants"] if row["assistant"] in protocol["parts"]["assistants"]]
+
+
 def means_of(rows: Sequence[Group], names: Sequence[str], protocol: Mapping[str, Any]) -> Means:
     columns = [name for name in names if any(row["metrics"].get(name) for row in rows)]
     means = [row["metrics"].get(name) for row in rows for name in columns]

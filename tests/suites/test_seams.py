@@ -108,3 +108,11 @@ def test_the_page_of_an_improvement_has_its_verdict_test_and_diff(tmp_path, writ
     knowsim.write_report(run, tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text("utf-8")
     assert all(words in page for words in shown)
+
+
+def test_a_checks_belief_trials_are_not_drawn_as_an_assistant(tmp_path):
+    run = knowsim.check(turns=1, out=tmp_path, **SCRIPTED)
+    assert "belief trials" in [one["assistant"] for one in run.summary()["assistants"]]
+    drawn = [label.get_text() for label in knowsim.plots.ranking(run).axes[0].get_yticklabels()]
+    assert drawn
+    assert all(name.startswith("control:") for name in drawn)

@@ -9,6 +9,7 @@ from knowsim._records.directions import unit_of
 from knowsim._report.figures.learner import concept_graph, learning_curves
 from knowsim._report.figures.scores import cues, label_of, main_metrics, note_on, ranking, trade_off
 from knowsim._report.figures.style import Unfit, title_of
+from knowsim._report.tables import assistants_in
 from knowsim._runner import Run
 from knowsim._runner.summary import Mean
 from knowsim._util.errors import InputError
@@ -43,7 +44,7 @@ def save_figures(run: Run, folder: Path) -> list[Path]:
             *(title_of(name) + " (%)" * bool(unit_of(name, protocol)) for name in names),
         ]
     ]
-    for group in summary["assistants"]:
+    for group in assistants_in(summary, protocol):
         cells = [_cell(group["metrics"].get(name), group["complete"]) for name in names]
         grid.append([label_of(group), str(group["complete"]), *cells])
     tables: dict[str, Callable[[Grid, str], str]] = {"table.tex": _latex, "table.md": _markdown}

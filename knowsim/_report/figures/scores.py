@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from knowsim._records.directions import direction_of, unit_of
 from knowsim._report.figures import style
 from knowsim._report.figures.style import Source, Unfit, styled
+from knowsim._report.tables import assistants_in
 from knowsim._runner.summary import Group, Mean
 from knowsim._suites.cues.items import NEEDS
 from knowsim._suites.cues.messages import CUES
@@ -75,7 +76,7 @@ def ranking(run: Source, metrics: str | Sequence[str] | None = None) -> "Figure"
     asked = [metrics] if isinstance(metrics, str) else metrics
     names = _checked(asked or main_metrics(summary, protocol)[:_MOST_PANELS], summary)
     groups: list[Group] = [
-        one for one in summary["assistants"] if one["failed"] or any(one["metrics"].values())
+        one for one in assistants_in(summary, protocol) if one["failed"] or any(one["metrics"].values())
     ]
     figure = style.new_figure(1.0 + 0.32 * len(groups))
     panels = figure.subplots(1, len(names), sharey=True, squeeze=False)[0]

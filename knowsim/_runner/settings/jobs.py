@@ -62,7 +62,9 @@ class RunSettings(WithJudges, WithAssistants):
     )
     turns: int | None = setting(None, "The turn cap. Default: 15, or 3 with the local user.", "N", least=1)
     early_stop: bool | None = setting(None, "Stop at mastery or overload. Default: on.", True)
-    probe: bool | None = setting(None, "Ask the assistant what the user knows. Default: on.", True)
+    probe: bool | None = setting(
+        None, "Ask the assistant what the user knows. Default: on, unless it and the user are local.", True
+    )
     metrics: Many = setting([], "A metric of your own.", "FILE.py:NAME", file=True)
     graph: Any = setting(None, "A graph of your own.", "FILE.py:NAME", file=True)
 

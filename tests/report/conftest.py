@@ -18,6 +18,15 @@ HOSTILE = (
     "שלום עולם, this is right to left\n\n"
     r"It is **steeper light**: $\frac{a}{b}$ and $\text{<b>bold</b>}$."
 )
+# This list replaces Playwright's own, so it repeats those that use the network or delay a page.
+UNWANTED_FEATURES = [
+    *("AimEnabled", "HttpsUpgrades", "LensOverlay", "MediaRouter", "NetworkTimeServiceQuerying"),
+    *("OptimizationHints", "PaintHolding", "PreconnectToSearch", "Translate"),
+    *("AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose"),
+    # These start further renderers for every window, which doubles the cost of opening one.
+    *("InitialWebUI", "PreloadTopChromeWebUI", "SpareRendererForSitePerProcess", "WebUIReloadButton"),
+    *("WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "WebUIOmniboxPopup"),
+]
 RUBRIC = """
 name: tutor
 criteria:
@@ -143,6 +152,8 @@ def browser(original):
     quiet = [
         "--disable-background-networking",
         "--disable-component-update",
+        f"--disable-features={','.join(UNWANTED_FEATURES)}",
+        "--disable-gpu",
         "--disable-quic",
         "--disable-sync",
     ]

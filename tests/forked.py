@@ -50,21 +50,25 @@ def _interpret(arguments, cwd, environment, outputs):
 class Forked:
     """`python SCRIPT`, `-m MODULE` or `-c CODE`, with the part of `Popen` that the tests use."""
 
-    def __init__(self, *arguments, cwd):
+    def __init__(self, *arguments, cwd, env=None):
         can_fork = "forkserver" in multiprocessing.get_all_start_methods()
         context = multiprocessing.get_context("forkserver" if can_fork else "spawn")
         if can_fork:
             context.set_forkserver_preload(PRELOADED)
         self.args = [str(argument) for argument in arguments]
         self._outputs = tempfile.TemporaryDirectory()
-        given = (self.args, cwd, dict(os.environ), Path(self._outputs.name))
+        given = (self.args, cwd, dict(env or os.environ), Path(self._outputs.name))
         self._process = context.Process(target=_interpret, args=given)
         self._process.start()
+        self.pid = self._process.pid
 
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
+        self.close()
+
+    def close(self):
         self.kill()
         self._process.join()
         self._outputs.cleanup()
@@ -78,7 +82,7 @@ class Forked:
 
     def send_signal(self, number):
         if self.poll() is None:
-            os.kill(self._process.pid, number)
+            os.kill(self.pid, number)
 
     def kill(self):
         self._process.kill()

@@ -1,12 +1,12 @@
 import os
 import socket
-import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from fake_server import completion
+from forked import Forked
 from scripted_roles import REPLY
 
 import knowsim
@@ -42,13 +42,8 @@ class Workers:
             "DASK_TEMPORARY_DIRECTORY": str(self.folder),
         }
         while len(self.processes) < count:
-            command = [sys.executable, "-c", WORKER, self.address]
-            self.processes.append(subprocess.Popen(command, cwd=self.folder, env=environment))
+            self.processes.append(Forked("-c", WORKER, self.address, cwd=self.folder, env=environment))
         self.scheduler.wait_for_workers(count, timeout=120)
-
-    def kill(self, process):
-        process.kill()
-        process.wait()
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +51,7 @@ def pool(tmp_path_factory):
     workers = Workers(tmp_path_factory.mktemp("workers"))
     yield workers
     for process in workers.processes:
-        workers.kill(process)
+        process.close()
     workers.scheduler.close()
 
 
@@ -120,7 +115,7 @@ def test_a_killed_worker_repeats_only_its_calls_in_flight(study, server, workers
         try:
             # Four episodes at once on each worker, though each has one thread.
             server.wait_until_held(8, lambda: not running.done())
-            workers.kill(workers.processes[0])
+            workers.processes[0].close()
         finally:
             server.released.set()
         assert running.result().summary()["episodes"]["complete"] == 8

@@ -1,12 +1,11 @@
 import json
 import pickle
 import re
-import subprocess
-import sys
 from collections import Counter
 
 import pytest
 from fake_server import FakeServer, error
+from forked import python
 
 import knowsim
 from knowsim._runner.settings.jobs import IqaSettings
@@ -297,9 +296,10 @@ def test_the_command_on_every_kind_of_question(tmp_path, server):
     (tmp_path / "q.jsonl").write_text("\n".join(map(json.dumps, records)), encoding="utf-8")
     (tmp_path / "iqa.yaml").write_text("turns: 2\nlimit: 1\nbaselines: true\n", encoding="utf-8")
     server.handler = generic
-    command = [sys.executable, "-m", "knowsim", "iqa", "q.jsonl", "--config", "iqa.yaml", "--limit", "4"]
+    command = ["-m", "knowsim", "iqa", "q.jsonl", "--config", "iqa.yaml", "--limit", "4"]
     command += ["--assistant", server.spec("bot"), "--user", server.spec("lea"), "--out", "run", "--json"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, encoding="utf-8", check=True)
+    done = python(*command, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
     summary = json.loads(done.stdout)
     wanted = {"helpfulness": 3, "fluency": 3, "queries": 2, "accuracy": 0.75, "f1": 1, "direct_accuracy": 0}
     assert {name: summary["metrics"][name] for name in wanted} == wanted

@@ -134,7 +134,7 @@ def test_an_unreachable_scheduler_is_named(study, command, monkeypatch):
 
 def test_a_missing_extra_is_named(study, pool, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(knowsim.InputError, match=r"knowsim\[cluster\]"):
+    with pytest.raises(knowsim.InputError, match=r"pip install .\.\[cluster\]"):
         study.run(cluster=pool.address)
 
 

@@ -92,7 +92,9 @@ async def run_improve(suite: SearchSuite, options: Settings) -> Run:
         decision = Decision(False, _NO_WINNER, [])
     elif run._stopped:
         decision = Decision(False, "The test has not finished.", [])
-    stopped = run._stopped and f"In the test, which has what the search left of any limit: {run._stopped}"
+    # The test's own message would name the part of a limit that the search left.
+    at_limit = run._stopped and run._stopped.startswith(("The limit of", "The budget of"))
+    stopped = "The search and the test have used up the limit." if at_limit else run._stopped
     _record(suite, folder, searched, decision, stopped)
     return _WithSearch(folder)
 

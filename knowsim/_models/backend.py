@@ -50,6 +50,8 @@ class Completion:
     # Set when the reply was paid for but must not be used.
     fault: Fault | None = None
     tool_calls: list[ToolCall] = field(default_factory=list)
+    # It stopped for a tool's result, so its text is only a preamble.
+    awaits_tool: bool = False
     seconds: float = 0.0
 
 

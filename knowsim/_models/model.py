@@ -129,6 +129,9 @@ class Model:
 
         def read(completion: Completion) -> Any:
             text = strip_reasoning(completion.text)
+            if completion.awaits_tool and completion.tool_calls:
+                why = "it ended on a call to a tool, and not on a reply. Test the agent that runs its tools."
+                raise Fault("unparseable", why)
             if not text and completion.ending == "stop":
                 raise Empty("It was empty.")
             if not text and completion.ending == "length":

@@ -28,6 +28,7 @@ def finished(text: str, refusal: str, finish_reason: object, usage: Mapping[str,
     completion = Completion(text or refusal)
     # Gemini joins two, as in "content_filter: PROHIBITED_CONTENT".
     reasons = set(re.findall(r"\w+", str(finish_reason).lower()))
+    completion.awaits_tool = not reasons.isdisjoint({"tool_calls", "tool_use", "function_call"})
     if refusal or reasons & _REFUSED:
         completion.ending = "refusal"
     elif reasons & _CUT:

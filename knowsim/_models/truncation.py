@@ -73,7 +73,8 @@ class PromptCounts:
         stalled = abs(count - peak) <= 0.01 * peak and abs(size - peak_size) > 0.03 * size
         # Dense text may be cut and still not look sparse.
         is_round = at_a_limit or count % 500 == 0 or count % 512 == 0
-        capped = is_round and count > 2000 and abs(count / expected - 1) > 0.003
+        is_known = width == _ONE_BYTE or width in self._densities
+        capped = is_round and count >= 2000 and not (is_known and abs(count / expected - 1) <= 0.003)
         full = count > self._room and (stalled or capped or size > self._cut_size / 2)
         if sparse or full or size >= self._cut_size:
             return True

@@ -1,0 +1,31 @@
+"""Replies that look whole, and must not be scored."""
+
+import asyncio
+
+import pytest
+from fake_server import FakeServer, completion
+
+from knowsim._models import ModelError, load_model
+
+
+def test_the_preamble_to_a_tool_call_is_no_reply():
+    calls = [{"id": "1", "type": "function", "function": {"name": "search", "arguments": "{}"}}]
+    with (
+        FakeServer(lambda request: completion("Let me check.", "tool_calls", tool_calls=calls)) as server,
+        pytest.raises(ModelError, match="ended on a call to a tool"),
+    ):
+        asyncio.run(load_model(server.spec()).areply("Is it open?"))
+
+
+@pytest.mark.parametrize(
+    ("prompt", "cap"), [("潮" * 5461, 4096), ("A long afternoon. " * 475, 2000)], ids=["ja", "en"]
+)
+def test_a_cut_is_noticed_where_the_count_looks_usual(prompt, cap):
+    def cutting(request):
+        text = request["messages"][0]["content"]
+        return completion("Yes.", usage=(min(cap, len(text) // (4 if text.isascii() else 1)), 2))
+
+    with FakeServer(cutting) as server, pytest.raises(ModelError, match="cut the prompt"):
+        model = load_model(server.spec())
+        model.ask("A long afternoon. " * 100)
+        model.ask(prompt)

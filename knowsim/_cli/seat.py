@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from typing import Any, TextIO
 
 from knowsim._cli.output import printable
+from knowsim._models.types import Message
 from knowsim._suites.play import END, Prompt
 
 
 class Terminal:
     def __init__(self, seat: str, stream: TextIO) -> None:
         self._seat, self._stream = seat, stream
-        self._shown = 0
+        self._shown: list[Message] = []
         self._part: Any = None
         self._greeted = False
 
@@ -30,13 +31,20 @@ class Terminal:
         while not (text := self._read()) or (text == END and not replied):
             if text:
                 self._say("There is no reply to score yet.")
-        self._shown += text != END
+        if text != END:
+            self._shown.append(Message(role="user" if self._seat == "user" else "assistant", content=text))
         return text
 
-    def show(self, messages: Sequence[Any]) -> None:
-        for message in messages[self._shown :]:
+    def show(self, messages: Sequence[Message]) -> None:
+        if len(messages) < len(self._shown) or any(
+            old["role"] != self._seat and old["content"] != new["content"]
+            for old, new in zip(self._shown, messages, strict=False)
+        ):
+            self._say("\nThe assistant lost its session and started again. Only what follows counts.")
+            self._shown = []
+        for message in messages[len(self._shown) :]:
             self._say(f"\n{message['role'].title()}: {message['content']}")
-        self._shown = len(messages)
+        self._shown = list(messages)
 
     def _show_part(self, part: dict[str, Any]) -> None:
         lines = [f"\nYour part. You want to know: {part['question']}"]

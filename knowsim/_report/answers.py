@@ -167,8 +167,12 @@ def _improvement(summary: Summary) -> Result:
 
 
 def _pairwise(summary: Summary) -> Result:
+    return Result(pairwise_verdict(summary["assistants"]))
+
+
+def pairwise_verdict(pairs: Sequence[Summary]) -> str:
     said = []
-    for pair in summary["assistants"]:
+    for pair in pairs:
         wins = ((name, one) for name, one in pair["metrics"].items() if one and name.endswith("_wins"))
         for name, one in list(wins)[:1]:
             whole = one["n"] == pair["complete"] + pair["failed"]
@@ -177,4 +181,4 @@ def _pairwise(summary: Summary) -> Result:
                 f"{pair['assistant']}: the first wins {one['mean']:.0%} on {name.removesuffix('_wins')}, "
                 f"with ties as half. That is {'' if settled else 'not '}settled."
             )
-    return Result("\n".join(said) or "No verdict: the judge chose in no pair.")
+    return "\n".join(said) or "No verdict: the judge chose in no pair."

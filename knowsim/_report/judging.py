@@ -4,8 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypedDict
 
+from knowsim._grading.judging.comparing import POINTS
 from knowsim._grading.judging.kept_rubrics import VersionNames, rubric_behind
 from knowsim._records import Episode, Store, Verdict
+from knowsim._report.answers import pairwise_verdict
 from knowsim._report.conversation import Scale, Scales
 from knowsim._report.snapshot import Scores, Scoring, Snapshot
 from knowsim._report.tables import Means, means_of
@@ -27,6 +29,7 @@ class Judgings(TypedDict):
     # The findings of each later pass, and whether it stopped.
     later: Rows
     pairs: Rows
+    pair_verdicts: list[str]
 
 
 def scales(snapshot: Snapshot, verdicts: Iterable[Verdict]) -> Scales:
@@ -61,7 +64,7 @@ def judgings(
             for key, protocol in store.documents("protocol").items()
             if key != "run"
         ]
-        pairs = _pairs(store, heads, name_of)
+        pairs, pair_verdicts = _pairs(store, heads, name_of)
     for one in later:
         if rubric := one.get("rubric"):
             one["rubric"] = name_of(rubric["name"], rubric["version"], rubric["hash"])
@@ -79,7 +82,7 @@ def judgings(
         for (judge, rubric_hash), found in scores.items()
         if (judge, rubric_hash) != (own.get("name"), own.get("rubric_hash"))
     ]
-    return {"passes": passes, "later": later, "pairs": pairs}
+    return {"passes": passes, "later": later, "pairs": pairs, "pair_verdicts": pair_verdicts}
 
 
 def _means(
@@ -102,17 +105,32 @@ def _means(
     return table
 
 
-def _pairs(store: Store, heads: Sequence[Episode], name_of: VersionNames) -> Rows:
-    names = {head.id: head.assistant for head in heads}
-    counts: dict[tuple[str, ...], Counter[str | None]] = defaultdict(Counter)
-    for one in store.documents("comparison").values():
+def _pairs(store: Store, heads: Sequence[Episode], name_of: VersionNames) -> tuple[Rows, list[str]]:
+    """The counts of each judge's choices, and what they show in words."""
+    by_id, saved = {head.id: head for head in heads}, store.documents("comparison").values()
+    choices: dict[tuple[str, ...], list[tuple[Episode, str | None]]] = defaultdict(list)
+    for one in saved:
         for criterion, preference in one.get("preferences", {}).items():
             rubric = name_of(one["rubric"], one["rubric_version"], one["rubric_hash"])
             whose = f"{one['judge']}, {rubric} ({one['rubric_hash']})"
-            key = (whose, criterion, names.get(one["a"], ""), names.get(one["b"], ""))
-            counts[key][preference["winner"]] += 1
-    return [
-        dict(zip(("judge", "criterion", "first", "second"), key, strict=True))
-        | {label: found[winner] for winner, label in _OUTCOMES.items()}
-        for key, found in counts.items()
-    ]
+            a, b = (by_id.get(one[side]) or Episode(id=one[side]) for side in "ab")
+            choices[whose, criterion, a.assistant, b.assistant].append((a, preference["winner"]))
+    # A comparison that crashed names no pair, so it leaves every verdict open.
+    crashed = sum("preferences" not in one for one in saved)
+    rows, verdicts = [], []
+    for key, made in choices.items():
+        counts = Counter(winner for _, winner in made)
+        rows.append(
+            dict(zip(("judge", "criterion", "first", "second"), key, strict=True))
+            | {label: counts[winner] for winner, label in _OUTCOMES.items()}
+        )
+        pair, metric = f"{key[2]} against {key[3]}", f"{key[1]}_wins"
+        wins = (
+            Episode(id=str(place), assistant=pair, cluster=a.cluster, metrics={metric: POINTS[winner]})
+            for place, (a, winner) in enumerate(made)
+        )
+        found = Tally(wins, ()).describe((pair,), {metric: (0, 1)})
+        verdicts.append(
+            f"{pairwise_verdict([{**found, 'assistant': pair, 'failed': crashed}])} Judge: {key[0]}."
+        )
+    return rows, verdicts

@@ -15,7 +15,7 @@ from knowsim._runner.results import Outcome
 from knowsim._util.errors import InputError
 from knowsim._util.hashing import digest
 
-_POINTS = {"a": 1.0, "tie": 0.5, "b": 0.0, None: None}
+POINTS = {"a": 1.0, "tie": 0.5, "b": 0.0, None: None}
 
 
 def pairs_of(episodes: list[Episode]) -> dict[str, tuple[Episode, Episode]]:
@@ -74,7 +74,7 @@ class ComparingPass(JudgingPass):
             row.needs_retry, row.details = comparison.error is not None, {"comparison": comparison}
             for criterion, one in comparison.preferences.items():
                 row.metrics |= {
-                    f"{criterion}_wins": _POINTS[one.winner],
+                    f"{criterion}_wins": POINTS[one.winner],
                     f"{criterion}_consistency": one.consistency,
                 }
                 if one.winner is None:

@@ -1,18 +1,17 @@
 """The person's side of `knowsim play`: show what is new, and read a message."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TextIO
 
 from knowsim._cli.output import printable
-from knowsim._models.types import Message
 from knowsim._suites.play import END, Prompt
 
 
 class Terminal:
     def __init__(self, seat: str, stream: TextIO) -> None:
         self._seat, self._stream = seat, stream
-        self._shown: list[Message] = []
+        self._shown: list[Mapping[str, str]] = []
         self._part: Any = None
         self._greeted = False
 
@@ -32,10 +31,10 @@ class Terminal:
             if text:
                 self._say("There is no reply to score yet.")
         if text != END:
-            self._shown.append(Message(role="user" if self._seat == "user" else "assistant", content=text))
+            self._shown.append({"role": self._seat, "content": text})
         return text
 
-    def show(self, messages: Sequence[Message]) -> None:
+    def show(self, messages: Sequence[Mapping[str, str]]) -> None:
         if len(messages) < len(self._shown) or any(
             old["role"] != self._seat and old["content"] != new["content"]
             for old, new in zip(self._shown, messages, strict=False)

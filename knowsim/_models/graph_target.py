@@ -41,15 +41,15 @@ class GraphTarget(Target):
         thread = uuid.uuid4().hex if self._saves and not session else attempt.conversation_id
         config = {"configurable": {"thread_id": thread}}
         graph = await self._graph(config, resumable=answer is not None)
-        step: Any = {
-            "messages": unanswered(messages) if self._appends and session and session.heard else messages
-        }
+        goes_on = self._appends and session and session.heard
+        step: Any = {"messages": unanswered(messages) if goes_on else messages}
+        earlier = (await graph.aget_state(config)).values.get("messages", [])[-1:] if goes_on else []
         for _ in range(_MOST_INTERRUPTS + 1):
             state = await self._invoke(graph, step, config, attempt.tested.context)
             asked: Any = state.get("__interrupt__", ()) if isinstance(state, dict) else ()
             before: Any = (await graph.aget_state(config)).next if _has_breakpoints(graph) else ()
             if not (asked or before):
-                return {"messages": self._messages_of(state)}
+                return {"messages": self._messages_of(state, earlier)}
             if answer is None:
                 where = f"asking {asked[0].value!r:.120}" if asked else f"before its node {before[0]!r}"
                 why = f"it stopped at an interrupt, {where}. Give the assistant an `on_interrupt` answer."
@@ -79,10 +79,13 @@ class GraphTarget(Target):
                 raise ModelError("unavailable", f"{error}. Give the assistant its `context`.") from error
             raise
 
-    def _messages_of(self, state: Any) -> Any:
+    def _messages_of(self, state: Any, earlier: list[Any]) -> Any:
         said = state.get("messages") if isinstance(state, dict) else getattr(state, "messages", None)
         if isinstance(said, list) and said and getattr(said[-1], "tool_calls", None):
             raise ModelError("unparseable", "it ended on a call to a tool, and not on a reply.")
+        # As when a guard removes the user's message. Only an id tells this from saying the same again.
+        if earlier and getattr(earlier[0], "id", None) and said and said[-1] == earlier[0]:
+            raise ModelError("unparseable", "it added no reply, and ended on that of the turn before.")
         return said
 
 

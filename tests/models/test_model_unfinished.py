@@ -4,7 +4,11 @@ import asyncio
 
 import pytest
 from fake_server import FakeServer, completion
+from langchain_core.messages import AIMessage, RemoveMessage
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import START, MessagesState, StateGraph
 
+import knowsim
 from knowsim._models import ModelError, load_model
 
 
@@ -29,3 +33,15 @@ def test_a_cut_is_noticed_where_the_count_looks_usual(prompt, cap):
         model = load_model(server.spec())
         model.ask("A long afternoon. " * 100)
         model.ask(prompt)
+
+
+def test_a_graph_is_not_scored_on_its_reply_to_the_turn_before(tmp_path):
+    def guard(state):
+        *earlier, last = state["messages"]
+        return {"messages": [RemoveMessage(id=last.id) if earlier else AIMessage("The axis leans.")]}
+
+    graph = StateGraph(MessagesState).add_node(guard).add_edge(START, "guard").compile(InMemorySaver())
+    roles = {"user": "control:scripted", "analyst": "control:exact", "judge": "none"}
+    run = knowsim.run(assistant=graph, topics="seasons", levels="novice", turns=2, out=tmp_path, **roles)
+    (episode,) = run.episodes()
+    assert "added no reply" in episode.error

@@ -38,10 +38,10 @@ def batched_graph() -> CompiledStateGraph[Any, Any]:
 
         return Node(step)
 
-    async def fail(failed: dict[str, Exception]) -> None:
-        raise failed["error"]
+    async def fail(state: Update, setup: Setup) -> Update:
+        raise state["error"]
 
     builder.add_node(begin).add_node("turn", in_one_step(TURN, "turn", "after"))
-    builder.add_node("after", in_one_step(AFTER, END, END)).add_node("fail", fail, input_schema=State)
+    builder.add_node("after", in_one_step(AFTER, END, END)).add_node(Node(fail))
     builder.add_edge(START, "begin").add_edge("begin", "turn")
     return Setup().bind(builder.compile(name="tutoring"))

@@ -95,7 +95,7 @@ def _wait_until_ready(process, log):
 
 
 @contextmanager
-def llama_server():
+def llama_server(*, long_prompts=False):
     """Yield the `NAME@URL` spec of a running server, or skip the test."""
     program = shutil.which(os.environ.get("LLAMA_SERVER") or "llama-server")
     if not program:
@@ -112,7 +112,10 @@ def llama_server():
         "0",
     ]
     # Two threads spin while they wait for each other, whenever another test holds a core.
-    command += ["--ctx-size", "16384", "--parallel", "2", "--threads", "1", "--poll", "0", "--offline"]
+    command += ["--ctx-size", "8192", "--parallel", "1", "--threads", "1", "--poll", "0", "--offline"]
+    command += ["--fit", "off"]
+    if long_prompts:  # conda-forge's build converts 16-bit floats in software, so attention in 32 is quicker.
+        command += ["--flash-attn", "off", "--cache-type-k", "f32", "--cache-type-v", "f32"]
     with tempfile.TemporaryDirectory() as folder, (log := Path(folder, "server.log")).open("wb") as output:
         process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
         try:

@@ -13,7 +13,7 @@ TOPIC = {
 
 
 def test_the_main_job_runs_on_a_real_server(tmp_path):
-    with llama_server() as spec:
+    with llama_server(long_prompts=True) as spec:
         name, _, url = spec.partition("@")
         chat = ChatOpenAI(model=name, base_url=url, api_key="none", temperature=0, max_tokens=40)
         settings = {

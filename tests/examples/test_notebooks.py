@@ -1,6 +1,7 @@
 """The notebooks run from top to bottom in a real kernel, against a scripted server."""
 
 import os
+import re
 from pathlib import Path
 
 import nbformat
@@ -13,11 +14,11 @@ import knowsim
 
 FOLDER = Path(__file__).parents[2] / "notebooks"
 SHOWN = {
-    "01_quick_start": ["Why is it warmer in summer?", "The axis leans", "control:firehose", "lower"],
+    "01_quick_start": ["on delivery_calibration", "novice", "<svg"],
     "02_custom_graph_and_persona": ["The axis leans", "walked_out", "proud"],
     "03_debate_and_rubric_evolution": ["teacher", "held_out", "A sneer puts a learner off"],
     "04_published_conversations": ["yjo2lee/knowsim", "not the published data", "less capacity"],
-    "05_iqa_and_curate": ["helpfulness", "The axis leans", "difference.mean"],
+    "05_iqa_and_curate": ["Printable", "The axis leans", "difference.mean"],
 }
 
 
@@ -53,12 +54,15 @@ def test_the_published_records_are_replayed_when_they_are_there(tmp_path, shared
     assert [row["id"] in shown for row in knowsim.replay(records)] == [True] * 4
 
 
-def test_every_notebook_is_tested_and_saved_without_outputs():
+def test_every_notebook_is_tested_and_saved_with_its_outputs():
     assert sorted(path.stem for path in FOLDER.glob("*.ipynb")) == sorted(SHOWN)
     for path in FOLDER.glob("*.ipynb"):
         notebook = nbformat.read(path, as_version=4)
         nbformat.validate(notebook)
-        assert not any(cell.get("outputs") or cell.get("execution_count") for cell in notebook.cells)
+        code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+        assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
+        assert not [output for cell in code for output in cell.outputs if output.output_type == "error"]
+        assert not re.search("/(tmp|home|root|Users)/", path.read_text("utf-8"))
 
 
 def test_runs_episodes_and_topics_display_with_users_text_escaped(tmp_path):

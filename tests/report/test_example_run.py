@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 import knowsim
@@ -26,3 +28,14 @@ def test_view_opens_it(command, monkeypatch):
     assert command("view", "--example", "--port", 0).status == 0
     assert "model-written" in pages[0]
     assert (command("view").status, command("view", "run", "--example").status) == (2, 2)
+
+
+def test_the_readmes_table_is_the_examples():
+    readme = (Path(__file__).parents[2] / "README.md").read_text("utf-8").replace("**", "")
+    summary = knowsim.example_run().summary()
+    novices = {one["assistant"]: one["metrics"] for one in summary["groups"] if one["value"] == "novice"}
+    for one in summary["assistants"]:
+        names = ("delivery_calibration", "responsiveness", "knowledge_gain", "cognitive_overload")
+        first, *rest = (one["metrics"][name] for name in names)
+        means = (first, novices[one["assistant"]]["delivery_calibration"], *rest)
+        assert f"| {one['assistant']} | " + " | ".join(f"{mean['mean']:.2f}" for mean in means) in readme

@@ -22,7 +22,8 @@ import numpy as np
 import knowsim
 from knowsim._suites.diagnose.failures import NEED_OF, failed_turns
 from knowsim._suites.diagnose.logs import failures_in, reading_in
-from knowsim._suites.diagnose.reading import NEEDS, SmallReader
+from knowsim._suites.diagnose.reading import SmallReader
+from knowsim._suites.needs import NEEDS
 
 # Written before any labelled turn was read.
 KEYWORDS = re.compile(

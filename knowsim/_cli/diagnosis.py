@@ -11,7 +11,7 @@ from knowsim._cli.summary import warnings_of
 from knowsim._runner.summary import Group, Mean
 from knowsim._suites.diagnose.api import Diagnosis
 from knowsim._suites.diagnose.ranking import Matched, Recurring
-from knowsim._suites.diagnose.reading import NEEDS
+from knowsim._suites.needs import NEEDS
 
 _WIDTH = 80
 # The lines that the verdict, warnings, table and failures share, and the fewest that the failures get.

@@ -8,8 +8,8 @@ from knowsim._report.figures import style
 from knowsim._report.figures.style import Source, Unfit, styled
 from knowsim._report.tables import assistants_in
 from knowsim._runner.summary import Group, Mean
-from knowsim._suites.cues.items import NEEDS
 from knowsim._suites.cues.messages import CUES
+from knowsim._suites.needs import NEEDS
 from knowsim._util.errors import unknown_name
 
 if TYPE_CHECKING:

@@ -9,7 +9,6 @@ from knowsim._learner.knowledge import KnowledgeState, Labels, Topic
 from knowsim._learner.knowledge.state import KNOWS_WELL, PARTIAL, STRUGGLING, UNAWARE
 from knowsim._learner.knowledge.topic import Unit
 
-NEEDS = ("confused", "over_informed", "misinformed")
 # Why a topic has no item for a need.
 LACKS = {
     "confused": "no described unit with a prerequisite",

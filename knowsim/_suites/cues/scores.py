@@ -6,8 +6,8 @@ from typing import TypedDict
 
 from knowsim._records import Episode
 from knowsim._runner import Layout
-from knowsim._suites.cues.items import NEEDS
 from knowsim._suites.cues.messages import CONTROL, CUES
+from knowsim._suites.needs import NEEDS, for_each_need
 
 ANSWERS = (*NEEDS, CONTROL)
 # Assistant → the need that the user had → the need that the assistant named → how often.
@@ -24,16 +24,12 @@ class Twin(TypedDict):
     named: str | None
 
 
-def _for_each_need(*endings: str) -> tuple[str, ...]:
-    return tuple(f"{need}_{ending}" for need in NEEDS for ending in endings)
-
-
-_BY_CUE = _for_each_need(*(f"sensitivity_{cue}" for cue in CUES))
-_SENSITIVITIES = ("cue_sensitivity", *_for_each_need("sensitivity"))
-_RATES = _for_each_need("met_with_cue", "met_without_cue")
+_BY_CUE = for_each_need(*(f"sensitivity_{cue}" for cue in CUES))
+_SENSITIVITIES = ("cue_sensitivity", *for_each_need("sensitivity"))
+_RATES = for_each_need("met_with_cue", "met_without_cue")
 _NOTICING = ("noticed", "noticed_not_met", "false_alarms")
 _ENDINGS = {"replies_cut_off": "length", "replies_refused": "refusal"}
-_SHARES = (*_RATES, *_for_each_need("noticed"), *_NOTICING, *_ENDINGS)
+_SHARES = (*_RATES, *for_each_need("noticed"), *_NOTICING, *_ENDINGS)
 LAYOUT = Layout(
     group_by=("need", "topic"),
     headline=(*_SENSITIVITIES, "noticed"),
@@ -41,7 +37,7 @@ LAYOUT = Layout(
         "Sensitivity to plain and to subtle cues": _BY_CUE,
         "The share of replies that met the need, with a cue and with none": _RATES,
         "Noticing: shares of the cues, and of the messages with none": (
-            *_for_each_need("noticed"),
+            *for_each_need("noticed"),
             *_NOTICING[1:],
         ),
         "Shares of replies that were cut off or refused": tuple(_ENDINGS),

@@ -20,9 +20,10 @@ from knowsim._records import Store
 from knowsim._runner import Job, Suite
 from knowsim._runner.results import Definition, Findings, Outcome, Parts, tables_of
 from knowsim._runner.settings.jobs import CuesSettings
-from knowsim._suites.cues.items import LACKS, NEEDS, Item, draw_item, meets, state_of
+from knowsim._suites.cues.items import LACKS, Item, draw_item, meets, state_of
 from knowsim._suites.cues.messages import CONTROL, CUES, write_twins
 from knowsim._suites.cues.scores import ANSWERS, LAYOUT, Matrices, Twin, matrices_of, matrix_rows, metrics_of
+from knowsim._suites.needs import NEEDS
 from knowsim._suites.tutoring.cases import topics_of
 from knowsim._util.errors import InputError
 from knowsim._util.hashing import derive_seed, digest

@@ -18,7 +18,8 @@ from knowsim._runner.settings import FORMAT_VERSION
 from knowsim._runner.settings.jobs import Case
 from knowsim._suites.diagnose.failures import KINDS, NEED_OF, Kind
 from knowsim._suites.diagnose.ranking import Example, Recurring
-from knowsim._suites.diagnose.reading import Need, transcript, turns_of
+from knowsim._suites.diagnose.reading import transcript, turns_of
+from knowsim._suites.needs import Need
 from knowsim._util.errors import InputError
 from knowsim._util.files import read_text, write_text, yaml_text
 from knowsim._util.hashing import digest

@@ -9,7 +9,8 @@ from knowsim._learner.knowledge import KnowledgeState, LearningRule, Step, Topic
 from knowsim._learner.knowledge.conditions import conditions_after, is_pasted, voiced_in
 from knowsim._learner.knowledge.metrics import wrong_units
 from knowsim._records import Episode
-from knowsim._suites.diagnose.reading import Need, turns_of
+from knowsim._suites.diagnose.reading import turns_of
+from knowsim._suites.needs import Need
 
 Kind = Literal[
     "ignores_confusion",

@@ -11,14 +11,15 @@ from knowsim._runner import Job, Layout, Suite
 from knowsim._runner.results import Definition, Findings, Outcome, Parts
 from knowsim._suites.diagnose.columns import chosen, columns_of, grouping, groups_in
 from knowsim._suites.diagnose.failures import UNMET, Failure, Kind, failed_turns
-from knowsim._suites.diagnose.reading import NEEDS, Need, Read, Shown, reader_for, turns_of
+from knowsim._suites.diagnose.reading import Read, Shown, reader_for, turns_of
+from knowsim._suites.needs import NEEDS, Need, for_each_need
 from knowsim._util.errors import InputError
 from knowsim._util.files import check_version
 from knowsim._util.hashing import derive_seed, digest
 from knowsim._util.prompts import prompt_hashes
 
 SUITE, FORMAT_VERSION = "diagnose", 1
-ADAPTED = tuple(f"{need}_adapted" for need in NEEDS)
+ADAPTED = for_each_need("adapted")
 _CAUSED: dict[str | None, Kind] = {"too_much": "overloads", "missing_background": "skips_prerequisite"}
 _AGREES: Kind = "endorses_misconception"
 _UNBACKED = "The analyst's quote is not in the user's words."
@@ -37,13 +38,13 @@ class LogSuite(Suite):
         self.by = chosen(by, rows)
         names = list(dict.fromkeys([*self.by, *grouping(rows)]))
         self._groups = {name: groups_in(name, rows) for name in names}
-        shares = (*ADAPTED, *_each("adapted_shown", "unrepaired"), "misconceptions_endorsed")
+        shares = (*ADAPTED, *for_each_need("adapted_shown", "unrepaired"), "misconceptions_endorsed")
         self.layout = Layout(
             group_by=tuple(names),
             headline=ADAPTED,
             tables={
-                "Messages that showed a need, in a conversation": _each("turns"),
-                "Repair": (*_each("turns_to_repair", "unrepaired"), "misconceptions_endorsed"),
+                "Messages that showed a need, in a conversation": for_each_need("turns"),
+                "Repair": (*for_each_need("turns_to_repair", "unrepaired"), "misconceptions_endorsed"),
             },
             bounds=dict.fromkeys(shares, (0, 1)),
         )
@@ -92,10 +93,6 @@ class LogSuite(Suite):
         if all(len(turns_of(one)) < 2 for one in self._episodes):
             warnings.append("No user wrote again after a reply, so only false beliefs could show.")
         return {"warnings": warnings}
-
-
-def _each(*endings: str) -> tuple[str, ...]:
-    return tuple(f"{need}_{ending}" for need in NEEDS for ending in endings)
 
 
 def _mean(values: Sequence[float]) -> float | None:

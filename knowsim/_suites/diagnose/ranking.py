@@ -14,7 +14,8 @@ from knowsim._runner.summary import Mean
 from knowsim._suites.diagnose.columns import Columns, columns_of
 from knowsim._suites.diagnose.failures import KINDS, NEED_OF, Failure, Kind
 from knowsim._suites.diagnose.logs import failures_in, reading_in, unread_needs
-from knowsim._suites.diagnose.reading import Need, shortened
+from knowsim._suites.diagnose.reading import shortened
+from knowsim._suites.needs import Need
 from knowsim._util.stats import rate_interval
 
 # Where `knowsim view` serves a run, unless that port is taken.

@@ -1,7 +1,7 @@
 """A model reads, from a user's own words, which needs they had and whether the replies met them."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 from typing_extensions import TypedDict
@@ -9,12 +9,11 @@ from typing_extensions import TypedDict
 from knowsim._judges.judge import Expected
 from knowsim._models import Message, Model
 from knowsim._records import Episode
+from knowsim._suites.needs import NEEDS, Need
 from knowsim._util.prompts import phrase, render
 from knowsim._util.text import quote_occurs, tagged
 
-Need = Literal["confused", "over_informed", "misinformed"]
 Cause = Literal["too_much", "missing_background", "other"]
-NEEDS: tuple[Need, ...] = get_args(Need)
 # A long conversation is read in parts, each with the turn before it and a few after.
 _PART_TURNS, _PART_CHARACTERS, _TURNS_AFTER = 12, 24_000, 3
 _LONGEST_MESSAGE, _LONGEST_FOR_SMALL = 8_000, 600

@@ -194,15 +194,20 @@ def leaves_now(persona: Persona, turn: int, seed: int) -> bool:
 def _belief_to_voice(
     topic: Topic, state: KnowledgeState, mentioned: Sequence[str], persona: Persona, rng: random.Random
 ) -> str | None:
+    """One that the talk is near, unless the persona always speaks its mind."""
+
     def is_near(belief: str) -> bool:
         unit = topic.unit(topic.misconception(belief).unit)
-        return not mentioned or not {unit.id, *unit.requires}.isdisjoint(mentioned)
+        # A prerequisite cannot bring to mind a unit that the learner has never met.
+        reminders = {unit.id, *unit.requires} if state.levels[unit.id] else {unit.id}
+        return not mentioned or not reminders.isdisjoint(mentioned)
 
     latent = [belief for belief in state.beliefs if belief not in state.voiced]
-    if not (held := latent or list(state.beliefs)):
+    held = latent or list(state.beliefs)
+    near = [belief for belief in held if is_near(belief)]
+    if not (on_its_mind := near or (held if persona.voices_beliefs == 1 else [])):
         return None
-    belief = rng.choice([one for one in held if is_near(one)] or held)
-    # Squared, so that it is rarer far from the talk, but "always" and "never" keep their meaning.
-    chance = persona.voices_beliefs ** (1 if is_near(belief) else 2)
+    belief = rng.choice(on_its_mind)
     # A belief is repeated more often the more strongly it is held.
-    return belief if rng.random() < chance * (1 if latent else state.beliefs[belief] / 3) else None
+    chance = persona.voices_beliefs * (1 if latent else state.beliefs[belief] / 3)
+    return belief if rng.random() < chance else None

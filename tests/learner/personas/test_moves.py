@@ -116,6 +116,26 @@ def test_a_learner_with_only_a_belief_left_voices_it():
     assert {move["kind"] for move in moves} - {"acknowledge"} == {"voice_belief"}
 
 
+@pytest.mark.parametrize(
+    ("level", "mentioned", "chance", "voices"),
+    [
+        (0, "c", 0.99, True),
+        (1, "b", 0.99, True),
+        (0, "b", 0.99, False),
+        (1, "d", 0.99, False),
+        (0, "d", 1, True),
+    ],
+)
+def test_a_belief_is_volunteered_only_where_the_talk_is_near_it(level, mentioned, chance, voices):
+    wrong = {"id": "glue", "unit": "c", "belief": "Gluten is added as a glue.", "correction": "No."}
+    topic = Topic(**CHAIN.model_dump() | {"misconceptions": [wrong]})
+    state = KnowledgeState({"a": 2, "b": 2, "c": level, "d": 1}, {"glue": 1})
+    step = ROOMY.apply(topic, state, Labels(teaching={mentioned: "shallow"}))
+    persona, state = Persona(name="talker", voices_beliefs=chance), KnowledgeState(**step["state"])
+    moves = [choose_move(topic, state, [step], "Well.", persona, seed) for seed in range(8)]
+    assert any(move["belief"] for move in moves) is voices
+
+
 def test_a_belief_that_was_refuted_unvoiced_is_not_stated_as_news():
     move, _ = after([1, 0, 0, 2], held={"air": 1}, beliefs={"air": "refuted"}, asked={"unit": "d"})
     assert (move["belief"], move["doubted"]) == ("air", True)

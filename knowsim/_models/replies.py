@@ -13,6 +13,7 @@ from knowsim._models.faults import Fault, mapping
 from knowsim._models.messages import role_and_content, text_of
 from knowsim._models.types import Reply, ToolCall
 
+INTERRUPTED = "its graph stopped at an interrupt. Give the graph itself, with an `on_interrupt` answer."
 _CUT = {"length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded"}
 _CUT |= {"continuation", "incomplete"}
 _REFUSED = {"content_filter", "content_filtered", "refusal", "safety", "prohibited_content", "recitation"}
@@ -87,6 +88,8 @@ def read_output(output: Any, *, wants_json: bool = False) -> Completion:
     if isinstance(output, Reply):
         return Completion(output.text, output.ending)
     if isinstance(output, Mapping):
+        if output.get("__interrupt__"):
+            raise Fault("unavailable", INTERRUPTED)
         if "messages" in output:
             return _read_last(output["messages"])
         if "content" in output and ("role" in output or not wants_json):

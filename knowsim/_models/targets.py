@@ -16,10 +16,13 @@ from knowsim._models.dialect import Shaped, adapt, check_length, shape, without_
 from knowsim._models.faults import Fault, from_exception
 from knowsim._models.limits import Limiter
 from knowsim._models.messages import as_messages
-from knowsim._models.replies import read_output
+from knowsim._models.replies import INTERRUPTED, read_output
 from knowsim._models.sessions import unanswered
 from knowsim._models.types import Message, ModelError
 from knowsim._util.errors import InputError, RunStopped
+
+# Where LangChain's wrappers keep the Runnable that they wrap.
+_WRAPPED = ("bound", "runnable")
 
 
 class Target(Backend):
@@ -113,17 +116,30 @@ class RunnableTarget(Target):
     def __init__(self, name: str, target: Any, timeout: float) -> None:
         super().__init__(name, target, timeout)
         steps = list(_steps(target))
+        receiver = next((one for one in steps if not any(hasattr(one, key) for key in _WRAPPED)), None)
+        if "messages" in getattr(receiver, "channels", ()):
+            # A wrapper that retries would deliver a message twice.
+            raise InputError(f"{name} wraps a graph. Give the compiled graph itself: its nodes can retry.")
         self._appends = any(
             hasattr(one, "get_session_history") or getattr(one, "checkpointer", None) for one in steps
         )
         self.stateful = self._appends or any(map(_reads_config, steps))
 
     async def call(self, messages: list[Message], sent: Shaped, attempt: Attempt) -> Any:
-        config = {"configurable": dict.fromkeys(("thread_id", "session_id"), attempt.conversation_id)}
+        from knowsim._models.interrupts import InterruptWatch
+
+        thread, watch = attempt.conversation_id, InterruptWatch()
         if self._appends and attempt.session and attempt.session.heard:
             messages = unanswered(messages)
         elif self._appends and not attempt.session:
-            config = {"configurable": dict.fromkeys(config["configurable"], uuid.uuid4().hex)}
+            thread = uuid.uuid4().hex
+        config = {"configurable": dict.fromkeys(("thread_id", "session_id"), thread), "callbacks": [watch]}
+        output = await self._invoke(messages, config)
+        if watch.is_stopped:
+            raise ModelError("unavailable", INTERRUPTED)
+        return output
+
+    async def _invoke(self, messages: list[Message], config: object) -> Any:
         if hasattr(self.target, "func") and not hasattr(self.target, "afunc"):
             return await in_thread(partial(self.target.invoke, messages, config))
         first = getattr(self.target, "first", None)
@@ -135,7 +151,7 @@ class RunnableTarget(Target):
 def _steps(runnable: Any) -> Iterator[Any]:
     """A Runnable, and those that it chains or wraps."""
     yield runnable
-    wrapped = (getattr(runnable, name, None) for name in ("bound", "runnable"))
+    wrapped = (getattr(runnable, name, None) for name in _WRAPPED)
     for one in (*getattr(runnable, "steps", ()), *wrapped):
         if hasattr(one, "ainvoke"):
             yield from _steps(one)

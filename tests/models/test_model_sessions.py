@@ -14,7 +14,7 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.runtime import get_runtime
 from langgraph.store.memory import InMemoryStore
-from langgraph.types import interrupt
+from langgraph.types import Command, interrupt
 from scripted_roles import any_role
 
 import knowsim
@@ -213,6 +213,49 @@ def test_an_interrupt_fails_the_episode_unless_it_is_answered(run, saver, breakp
     graph = builder.compile(saver, interrupt_before=["reply"] * breakpoint)
     [episode] = run(Assistant(graph, on_interrupt=answer), turns=1).episodes()
     assert episode.messages[-1]["content"] == "Yes" if answer else "on_interrupt" in episode.error
+
+
+def checking_graph(**options):
+    builder = StateGraph(MessagesState).add_edge(START, "check").add_edge("check", "reply")
+    builder.add_node("check", lambda state: {"messages": [("ai", "Let me check…")]})
+    builder.add_node("reply", lambda state: {"messages": [("ai", interrupt("May I?"))]})
+    return builder.compile(**options)
+
+
+AS_STATE = RunnableLambda(lambda messages: {"messages": messages})
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda graph: AS_STATE | graph,
+        lambda graph: AS_STATE | graph | (lambda state: state["messages"][-1]),
+        lambda graph: AS_STATE | graph.copy({"interrupt_before_nodes": ["reply"]}),
+        lambda graph: RunnableLambda(lambda messages: graph.invoke({"messages": messages})["messages"]),
+        lambda graph: lambda messages: graph.invoke({"messages": messages}),
+    ],
+)
+def test_an_interrupt_inside_a_chain_or_a_function_is_not_scored(run, wrap):
+    [episode] = run(wrap(checking_graph()), turns=1).episodes()
+    assert episode.status == "failed" and "stopped at an interrupt" in episode.error
+
+
+def test_a_chain_may_answer_its_own_graphs_interrupt(run):
+    graph = checking_graph(checkpointer=InMemorySaver())
+    chain = AS_STATE | graph | (lambda state, config: graph.invoke(Command(resume="Yes"), config))
+    assert replies(run(chain, turns=1)) == [["Yes"]]
+
+
+@pytest.mark.parametrize(
+    "wrapped",
+    [
+        checking_graph().with_retry(),
+        checking_graph().with_fallbacks([checking_graph()]),
+    ],
+)
+def test_a_graph_that_a_wrapper_would_hide_is_refused_before_any_call(wrapped):
+    with pytest.raises(InputError, match="Give the compiled graph itself"):
+        knowsim.load_model(wrapped)
 
 
 def test_an_agents_tool_calls_are_recorded_by_turn(run):

@@ -36,7 +36,7 @@ def cell(value: Any) -> str:
         interval = f"\n{cell(value['low'])} to {cell(value['high'])}" if value.get("low") is not None else ""
         return cell(value["mean"]) + interval
     if isinstance(value, float):
-        return f"{value:.2f}"
+        return f"{value:z.2f}"
     return "–" if value is None else printable(value)
 
 

@@ -16,8 +16,8 @@ def number(value: float | None, unit: str = "") -> str:
     if value is None:
         return "–"
     if unit:
-        return f"{value:.1f}{unit}"
-    return f"{value:,}" if isinstance(value, int) else f"{value:.2f}"
+        return f"{value:z.1f}{unit}"
+    return f"{value:,}" if isinstance(value, int) else f"{value:z.2f}"
 
 
 def quoted(path: object) -> str:

@@ -8,6 +8,7 @@ import knowsim
 from knowsim._records import Store
 from knowsim._runner.standing import standing_of
 from knowsim._runner.summary import may_pass
+from knowsim._util.display import number as number_shown
 
 LAYOUT = {"headline": ["turns", "delivery_calibration"], "group_by": ["level"]}
 PROTOCOL = {"suite": "mine", "settings": {}, "layout": LAYOUT | {"bounds": {"delivery_calibration": [0, 1]}}}
@@ -138,3 +139,15 @@ def test_criteria_that_were_never_scored_or_skipped_come_first(tmp_path):
     ]
     assert first == "Never scored, in any episode: kind."
     assert second == "Skipped in 1 of 1 episodes, which have no hidden state: met."
+
+
+def test_a_gap_too_small_to_print_names_no_leader_and_asks_for_no_cases(tmp_path):
+    first = list(episodes("a", flat(0.5)))
+    second = list(episodes("b", flat(0.5)))
+    for number, (ours, theirs) in enumerate(zip(first, second, strict=True)):
+        swing = 0.1 if number % 2 else -0.1
+        theirs.metrics["delivery_calibration"] = ours.metrics["delivery_calibration"] + swing - 0.001
+    verdict = stored(tmp_path, first, second).summary()["verdict"]
+    assert "a and b are about level" in verdict["text"]
+    assert "more cases" not in verdict["text"] and verdict["leader"] is None
+    assert number_shown(-0.001) == "0.00"

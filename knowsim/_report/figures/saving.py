@@ -57,8 +57,8 @@ def save_figures(run: Run, folder: Path) -> list[Path]:
 def _cell(mean: Mean | None, episodes: int) -> str:
     if mean is None:
         return "–"
-    interval = "" if mean["low"] is None else f" ({mean['low']:.2f}, {mean['high']:.2f})"
-    return f"{mean['mean']:.2f}{interval}" + f", n = {mean['n']}" * (mean["n"] < episodes)
+    interval = "" if mean["low"] is None else f" ({mean['low']:z.2f}, {mean['high']:z.2f})"
+    return f"{mean['mean']:z.2f}{interval}" + f", n = {mean['n']}" * (mean["n"] < episodes)
 
 
 def _latex(grid: Grid, note: str) -> str:

@@ -84,7 +84,7 @@ def ranking(run: Source, metrics: str | Sequence[str] | None = None) -> "Figure"
         for place, group in enumerate(groups):
             _dot(axes, mean := group["metrics"].get(name), place, place)
             if mean:
-                at, text = (mean["mean"], place), f"{mean['mean']:.2f}"
+                at, text = (mean["mean"], place), f"{mean['mean']:z.2f}"
                 axes.annotate(text, at, (0, 4), textcoords="offset points", ha="center", fontsize=6.5)
         axes.set_title(style.wrapped(_axis_title(name, protocol), 90 // len(names)))
         axes.grid(axis="x")

@@ -13,6 +13,7 @@ from markupsafe import Markup
 from knowsim._learner.knowledge.state import LEVEL_NAMES
 from knowsim._report.conversation import cue_of
 from knowsim._report.names import shortened, words
+from knowsim._runner.standing import is_level
 from knowsim._util.display import number
 from knowsim._util.hashing import digest
 
@@ -62,6 +63,7 @@ def _environment() -> Environment:
         shortened=shortened,
         short="{:.3g}".format,
     )
+    environment.tests["level"] = is_level
     environment.globals.update(MOST_ROWS=MOST_ROWS, MEANINGS=_MEANINGS, LEVELS=list(map(words, LEVEL_NAMES)))
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment

@@ -171,7 +171,7 @@ def _leads(
         lead = Lead(
             leader=None, settled=False, ranking=ranking, comparisons=[next(rows) for _ in ranking[1:]]
         )
-        if (rivals := _rivals(lead)) and all(advantage(row) > 0 and not _is_level(row) for row in rivals):
+        if (rivals := _rivals(lead)) and all(advantage(row) > 0 and not is_level(row) for row in rivals):
             lead["leader"], lead["settled"] = ranking[0]["assistant"], all(map(is_settled, rivals))
         leads.append(lead)
     return leads
@@ -213,7 +213,7 @@ def in_words(row: Row, unit: str = "") -> str:
     if not row["difference"]:
         return f"{first} and {second} tie on {metric}, {means}."
     claim = f"{first} {'leads' if row['better'] else 'is higher than'} {second} on {metric}, {means}."
-    if _is_level(row):
+    if is_level(row):
         claim = f"{first} and {second} are about level on {metric}, {means}."
     if row["verdict"] == "untested":
         return f"{claim} That is not settled: a test needs at least {MIN_CLUSTERS} topics or other clusters."
@@ -223,12 +223,12 @@ def in_words(row: Row, unit: str = "") -> str:
         gap += f" ({low:.1f} to {high:.1f})" if unit else f" ({low:.2f} to {high:.2f})"
     if is_settled(row):
         return f"{claim} That is settled: {gap}."
-    needed = None if _is_level(row) else row["cases_to_settle"]
+    needed = None if is_level(row) else row["cases_to_settle"]
     more = f", and about {needed:,} more cases would tell" if needed else ""
     return f"{claim} That is not settled: {gap}{more}."
 
 
-def _is_level(row: Row) -> bool:
+def is_level(row: Row) -> bool:
     """An unsettled gap that prints as 0.00 names no leader."""
     return not is_settled(row) and abs(advantage(row)) < _LEAST_SHOWN
 

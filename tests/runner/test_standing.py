@@ -147,7 +147,8 @@ def test_a_gap_too_small_to_print_names_no_leader_and_asks_for_no_cases(tmp_path
     for number, (ours, theirs) in enumerate(zip(first, second, strict=True)):
         swing = 0.1 if number % 2 else -0.1
         theirs.metrics["delivery_calibration"] = ours.metrics["delivery_calibration"] + swing - 0.001
-    verdict = stored(tmp_path, first, second).summary()["verdict"]
-    assert "a and b are about level" in verdict["text"]
+    run = stored(tmp_path, first, second)
+    verdict = run.summary()["verdict"]
+    assert "a and b are about level" in verdict["text"] and "more cases" not in run._repr_html_()
     assert "more cases" not in verdict["text"] and verdict["leader"] is None
     assert number_shown(-0.001) == "0.00"

@@ -45,7 +45,7 @@ class Persona(BaseModel):
     # The chance of saying so when confused, or when told what is already known.
     shows_confusion: Chance = 0.9
     shows_boredom: Chance = 0.7
-    # The chance, each turn, of voicing a misconception that is still latent.
+    # The chance, each turn, of voicing a latent misconception that the talk is near.
     voices_beliefs: Chance = 0.5
     # The chance of asking about the very thing that is missing, rather than only feeling lost.
     points_at_gap: Chance = 0.8

@@ -12,7 +12,7 @@ from knowsim._runner import Run
 
 
 def example_run() -> Run:
-    """A small model-written run: one frontier model teaches four topics under each of the four strategies.
+    """A small model-written run: one frontier model teaches six topics under each of the four strategies.
 
     It needs no download. Each call gives a new copy in a temporary folder, which goes when the process ends.
     """

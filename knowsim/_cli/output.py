@@ -11,6 +11,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from knowsim._util.display import number
 from knowsim._util.display import quoted as quoted
 
 _CONTROL_CODES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -36,7 +37,7 @@ def cell(value: Any) -> str:
         interval = f"\n{cell(value['low'])} to {cell(value['high'])}" if value.get("low") is not None else ""
         return cell(value["mean"]) + interval
     if isinstance(value, float):
-        return f"{value:z.2f}"
+        return number(value)
     return "–" if value is None else printable(value)
 
 

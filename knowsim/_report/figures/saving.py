@@ -12,6 +12,7 @@ from knowsim._report.figures.style import Unfit, title_of
 from knowsim._report.tables import assistants_in
 from knowsim._runner import Run
 from knowsim._runner.summary import Mean
+from knowsim._util.display import number
 from knowsim._util.errors import InputError
 from knowsim._util.files import write_text
 from knowsim._util.text import markdown_text
@@ -57,8 +58,8 @@ def save_figures(run: Run, folder: Path) -> list[Path]:
 def _cell(mean: Mean | None, episodes: int) -> str:
     if mean is None:
         return "–"
-    interval = "" if mean["low"] is None else f" ({mean['low']:z.2f}, {mean['high']:z.2f})"
-    return f"{mean['mean']:z.2f}{interval}" + f", n = {mean['n']}" * (mean["n"] < episodes)
+    interval = "" if mean["low"] is None else f" ({number(mean['low'])}, {number(mean['high'])})"
+    return f"{number(mean['mean'])}{interval}" + f", n = {mean['n']}" * (mean["n"] < episodes)
 
 
 def _latex(grid: Grid, note: str) -> str:

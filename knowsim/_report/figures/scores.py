@@ -10,6 +10,7 @@ from knowsim._report.tables import assistants_in
 from knowsim._runner.summary import Group, Mean
 from knowsim._suites.cues.messages import CUES
 from knowsim._suites.needs import NEEDS
+from knowsim._util.display import number
 from knowsim._util.errors import unknown_name
 
 if TYPE_CHECKING:
@@ -84,7 +85,7 @@ def ranking(run: Source, metrics: str | Sequence[str] | None = None) -> "Figure"
         for place, group in enumerate(groups):
             _dot(axes, mean := group["metrics"].get(name), place, place)
             if mean:
-                at, text = (mean["mean"], place), f"{mean['mean']:z.2f}"
+                at, text = (mean["mean"], place), number(mean["mean"])
                 axes.annotate(text, at, (0, 4), textcoords="offset points", ha="center", fontsize=6.5)
         axes.set_title(style.wrapped(_axis_title(name, protocol), 90 // len(names)))
         axes.grid(axis="x")
